@@ -1,0 +1,1 @@
+"""Evodrome: evolve small neural networks that control agents."""

@@ -1,0 +1,80 @@
+"""The ask-and-tell contract that every algorithm fulfils."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar, Generic
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pydantic import Field
+
+from evodrome.errors import InputError
+from evodrome.networks.contract import Arrays, Genomes, Network
+from evodrome.settings import PRIMARY, Settings
+
+MAX_POPULATION = 1_000_000
+MAX_GENES = 200_000_000  # population x genome size
+
+
+class AlgorithmSettings(Settings):
+    population: int = Field(100, ge=2, le=MAX_POPULATION, json_schema_extra=PRIMARY)
+    """How many genomes each generation has."""
+
+
+class Algorithm(ABC, Generic[Genomes]):
+    """Proposes genomes and learns from their fitness; higher is better.
+
+    Its randomness comes from `derive_seed(self.seed, self.generation, purpose)` alone. Only
+    `tell` changes its state, so a generation that is abandoned half-way can be asked for again.
+    """
+
+    Settings: ClassVar[type[AlgorithmSettings]]
+    network_kind: ClassVar[str] = "layered"
+
+    def __init__(self, settings: Any, network: Network[Genomes], seed: int) -> None:
+        """Raises InputError, before any large allocation, if the sizes do not suit."""
+        self.settings = settings
+        self.network = network
+        self.seed = seed
+        self.generation = 0
+
+    @abstractmethod
+    def ask(self) -> Genomes:
+        """This generation's genomes: the same until `tell`, and never modified afterwards."""
+
+    def tell(self, fitness: ArrayLike) -> None:
+        """Learn from one fitness for each genome. NaN and infinite values rank last."""
+        scores = np.array(fitness, np.float64)
+        if scores.shape != (expected := len(self.ask()),):  # type: ignore[arg-type]
+            raise InputError(f"expected {expected} fitness values, got the shape {scores.shape}.")
+        scores[~np.isfinite(scores)] = -np.inf
+        self._learn(scores)
+        self.generation += 1
+
+    @abstractmethod
+    def _learn(self, fitness: NDArray[np.float64]) -> None:
+        """Update the state. Invalid scores arrive as -inf, and all of them may be."""
+
+    @abstractmethod
+    def state(self) -> Arrays:
+        """Everything that `restore` needs, beside the generation number."""
+
+    @abstractmethod
+    def restore(self, state: Mapping[str, NDArray[Any]], generation: int) -> None:
+        """Continue exactly from a state. Raises InputError if it does not fit the settings."""
+
+    @abstractmethod
+    def start_from(self, genomes: Genomes) -> None:
+        """Before the first generation, begin at earlier genomes (one or more, the best first)."""
+
+    @abstractmethod
+    def statistics(self) -> dict[str, Any]:
+        """Plain facts about the genomes that `ask` gives, for the history.
+
+        Always "diversity". Where they apply: "step_size", mean "nodes" and "links", and
+        "species" as [id, members] pairs.
+        """
+
+    def centre(self) -> Genomes | None:
+        """A batch of one unsampled best guess, such as a distribution's mean, to validate too."""
+        return None

@@ -1,0 +1,33 @@
+"""The errors that users meet. The command line prints their text and no traceback."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class EvodromeError(Exception):
+    """Something outside the program went wrong: a disk, a worker, a device."""
+
+
+class InputError(EvodromeError, ValueError):
+    """Bad input. The text says what was received, what was expected and what to do."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or else lists them all."""
+    choices = list(known)
+    if nearest := difflib.get_close_matches(word, choices, n=1):
+        return f"Did you mean {nearest[0]!r}?"
+    return f"Choose from: {', '.join(choices)}." if choices else "There are none to choose from."
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"This needs the {extra!r} extra ({error}). "
+            f'In your copy of Evodrome, run: pip install ".[{extra}]"'
+        ) from error

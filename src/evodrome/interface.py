@@ -1,0 +1,95 @@
+"""What a task and a network agree on, as plain data that travels with every champion."""
+
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+
+from evodrome.numerics import kernel
+from evodrome.settings import Settings
+
+MAX_SIGNALS = 100_000
+
+
+class Actions(Settings):
+    """How a network's outputs become an action."""
+
+    kind: Literal["choice", "continuous", "raw"]
+    """A choice takes the greatest output's index; continuous outputs are stretched to their
+    bounds; raw outputs pass unchanged."""
+    names: tuple[str, ...] = Field(min_length=1, max_length=MAX_SIGNALS)
+    low: tuple[float, ...] = ()
+    high: tuple[float, ...] = ()
+
+    @model_validator(mode="after")
+    def _check_bounds(self) -> Self:
+        expected = len(self.names) if self.kind == "continuous" else 0
+        if len(self.low) != expected or len(self.high) != expected:
+            raise ValueError(f"expected {expected} low and high bounds.")
+        if any(low > high for low, high in zip(self.low, self.high, strict=True)):
+            raise ValueError("a low bound is above its high bound.")
+        return self
+
+    def decoder(self, output_range: tuple[float, float]) -> NDArray[np.float64]:
+        """Gain, shift, low and high of each action, [actions, 4], as `stretch` takes them."""
+        if self.kind != "continuous":
+            return np.tile([1.0, 0.0, -np.inf, np.inf], (len(self.names), 1))
+        low, high = np.array(self.low), np.array(self.high)
+        gain = (high - low) / (output_range[1] - output_range[0])
+        return np.stack([gain, low - gain * output_range[0], low, high], axis=1)
+
+
+def choice(*names: str) -> Actions:
+    """One action of several: `step` receives the index of the greatest output."""
+    return Actions(kind="choice", names=names)
+
+
+def continuous(*names: str, low: float = -1.0, high: float = 1.0) -> Actions:
+    """One number for each name: `step` receives a tuple of floats from `low` to `high`."""
+    count = len(names)
+    return Actions(kind="continuous", names=names, low=(low,) * count, high=(high,) * count)
+
+
+class Interface(Settings):
+    """The named inputs, actions and metrics of a task."""
+
+    inputs: dict[str, str] = Field(min_length=1, max_length=MAX_SIGNALS)
+    """Each input's name, in order, with its meaning and unit."""
+    actions: Actions
+    metrics: tuple[str, ...] = ()
+    offset: tuple[float, ...] = ()
+    scale: tuple[float, ...] = ()
+    """When given, the network sees (observation - offset) * scale."""
+
+    @model_validator(mode="after")
+    def _check_scaling(self) -> Self:
+        if len(self.offset) != len(self.scale) or len(self.scale) not in (0, len(self.inputs)):
+            raise ValueError("offset and scale need one number for each input, or none.")
+        return self
+
+
+class Episodes(NamedTuple):
+    """The episodes that every agent of a batch faces."""
+
+    seeds: NDArray[np.int64]
+    numbers: NDArray[np.int64]  # consecutive, so that a world can take turns over its tracks
+
+
+@kernel
+def greatest(values: Any, first: int, count: int) -> int:
+    """Which of `count` values from `first` is greatest; a tie goes to the earliest."""
+    best, chosen = values[first], 0
+    for index in range(1, count):
+        value = values[first + index]
+        if value > best:
+            best, chosen = value, index
+    return chosen
+
+
+@kernel
+def stretch(output: float, gain: float, shift: float, low: float, high: float) -> float:
+    """A network's output as an action within its bounds. NaN becomes the low bound."""
+    action = output * gain + shift
+    action = action if action > low else low
+    return action if action < high else high

@@ -1,0 +1,95 @@
+"""What the engine, the store and the exporters need from any kind of network."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evodrome.settings import Settings
+
+Arrays = dict[str, NDArray[Any]]
+# A batch of genomes: it has a length, and indexing by an array of positions gives a new batch.
+Genomes = TypeVar("Genomes")
+
+
+class Program(NamedTuple):
+    """A batch of genomes, ready to run as `forward(code[c:], weights[w:], values)`.
+
+    `values` is one agent's `slots` float32 numbers: its inputs, then its outputs, then whatever
+    else the network needs. They start each episode at zero and persist between steps.
+    """
+
+    code: NDArray[np.int32]
+    code_starts: NDArray[np.int64]  # c for each genome
+    weights: NDArray[np.float32]
+    weight_starts: NDArray[np.int64]  # w for each genome
+    slots: int
+
+
+class Node(NamedTuple):
+    slot: int  # where `forward` leaves its value
+    bias: float
+    activation: str
+
+
+class Link(NamedTuple):
+    source: int  # slots
+    target: int
+    weight: float
+    delayed: bool  # carries the source's value from the step before
+
+
+class Circuit(NamedTuple):
+    """One genome as plain nodes and links, for diagrams and exports.
+
+    A node's value is activation(bias + the sum of weight * source over its links). Inputs hold
+    the first slots and are not nodes; outputs hold the next. Nodes are in the order they are run.
+    """
+
+    inputs: int
+    outputs: int
+    nodes: list[Node]
+    links: list[Link]
+
+
+class Network(ABC, Generic[Genomes]):
+    """How genomes turn `inputs` numbers into `outputs` numbers."""
+
+    Settings: ClassVar[type[Settings]]
+    # The kernel forward(code, weights, values), which only ever indexes its arguments.
+    forward: ClassVar[Callable[[Any, Any, Any], None]]
+    # Whether all genomes share one code and size, so that a tile runs them as one vector.
+    lockstep: ClassVar[bool]
+
+    def __init__(self, settings: Any, inputs: int, outputs: int) -> None:
+        self.settings = settings
+        self.inputs = inputs
+        self.outputs = outputs
+
+    @property
+    @abstractmethod
+    def output_range(self) -> tuple[float, float]:
+        """The outputs that map to a continuous action's low and high bounds."""
+
+    @abstractmethod
+    def program(self, genomes: Genomes) -> Program: ...
+
+    @abstractmethod
+    def circuit(self, genomes: Genomes, index: int = 0) -> Circuit: ...
+
+    @abstractmethod
+    def join(self, first: Genomes, second: Genomes) -> Genomes:
+        """One batch with the genomes of both."""
+
+    @abstractmethod
+    def to_arrays(self, genomes: Genomes) -> Arrays:
+        """The batch as named arrays, for storing and sending."""
+
+    @abstractmethod
+    def from_arrays(self, arrays: Mapping[str, Any]) -> Genomes:
+        """The batch again, from arrays or nested lists that may have been edited by hand.
+
+        Compiled code trusts the result, so anything that does not fit raises InputError.
+        """

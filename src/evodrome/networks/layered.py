@@ -1,0 +1,158 @@
+"""Fully connected layers, optionally recurrent. A genome is one row of float32 weights.
+
+The row lists each layer's units in turn, and for each unit: its bias (if any), a weight for each
+unit of the layer before, and (if recurrent) one for each last-step value of its own layer.
+"""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from evodrome.errors import InputError
+from evodrome.networks.activations import ACTIVATIONS, Activation, activate, working_range
+from evodrome.networks.contract import Arrays, Circuit, Link, Network, Node, Program
+from evodrome.settings import PRIMARY, Settings
+
+Weights = NDArray[np.float32]  # [genomes, size]
+
+MAX_WEIGHTS = 1_000_000
+
+
+class LayeredSettings(Settings):
+    hidden: tuple[Annotated[int, Field(ge=1, le=MAX_WEIGHTS)], ...] = Field(
+        (16,), max_length=100, json_schema_extra=PRIMARY
+    )
+    """The size of each hidden layer; an empty list links inputs straight to outputs."""
+    activation: Activation = "tanh"
+    """The hidden units' activation."""
+    output_activation: Activation = "identity"
+    """The output units' activation."""
+    biases: bool = True
+    """Whether each unit has a bias."""
+    recurrent: Literal["none", "hidden", "outputs", "both"] = "none"
+    """Which layers also see their own values from the step before."""
+
+
+class Layer(NamedTuple):
+    """A layer as `forward` reads it from the code. Places are slots in the agent's values."""
+
+    source: int
+    fan_in: int
+    target: int
+    size: int
+    memory: int  # where last step's values are kept
+    remembered: int  # `size` in a recurrent layer, otherwise 0
+    biased: int
+    activation: int
+
+    @property
+    def unit_weights(self) -> int:
+        return self.biased + self.fan_in + self.remembered
+
+
+_LAYER_WORDS = len(Layer._fields)
+
+
+class Layered(Network[Weights]):
+    Settings = LayeredSettings
+    lockstep = True
+
+    def __init__(self, settings: LayeredSettings, inputs: int, outputs: int) -> None:
+        super().__init__(settings, inputs, outputs)
+        self.layers: list[Layer] = []
+        source, fan_in, free = 0, inputs, inputs + outputs
+        for depth, size in enumerate([*settings.hidden, outputs]):
+            last = depth == len(settings.hidden)
+            target = inputs if last else free
+            memory = free if last else free + size
+            recurrent = settings.recurrent in ("both", "outputs" if last else "hidden")
+            activation = settings.output_activation if last else settings.activation
+            kind = (size * recurrent, int(settings.biases), ACTIVATIONS.index(activation))
+            self.layers.append(Layer(source, fan_in, target, size, memory, *kind))
+            source, fan_in, free = target, size, memory + size * recurrent
+        self.slots = free
+        # Where each layer's weights start in a genome, and where the last ends.
+        self.layer_bounds = np.cumsum([0, *(x.size * x.unit_weights for x in self.layers)])
+        self.size = int(self.layer_bounds[-1])
+        if self.size > MAX_WEIGHTS:
+            raise InputError(
+                f"network.hidden: this network has {self.size:,} weights, and the limit is "
+                f"{MAX_WEIGHTS:,}. Use smaller layers."
+            )
+        self._code = np.array([len(self.layers), *np.ravel(self.layers)], np.int32)
+
+    @staticmethod
+    def forward(code: Any, weights: Any, values: Any) -> None:
+        weight = 0
+        for layer in range(code[0]):
+            at = 1 + layer * _LAYER_WORDS
+            source, fan_in, target, size = code[at], code[at + 1], code[at + 2], code[at + 3]
+            memory, remembered, biased = code[at + 4], code[at + 5], code[at + 6]
+            activation = code[at + 7]
+            for unit in range(remembered):
+                values[memory + unit] = values[target + unit]
+            for unit in range(size):
+                total = weights[weight + biased] * values[source]
+                if biased:
+                    total += weights[weight]
+                weight += biased
+                for index in range(1, fan_in):
+                    total += weights[weight + index] * values[source + index]
+                weight += fan_in
+                for index in range(remembered):
+                    total += weights[weight + index] * values[memory + index]
+                weight += remembered
+                values[target + unit] = activate(activation, total)
+
+    @property
+    def output_range(self) -> tuple[float, float]:
+        return working_range(self.settings.output_activation)
+
+    def bias_mask(self) -> NDArray[np.bool_]:
+        """Which of a genome's numbers are biases, [size]."""
+        units = [np.tile(np.arange(x.unit_weights) < x.biased, x.size) for x in self.layers]
+        return np.concatenate(units)
+
+    def fan_ins(self) -> NDArray[np.int64]:
+        """For each of a genome's numbers, how many weights its unit has, [size]."""
+        return np.repeat([x.unit_weights for x in self.layers], np.diff(self.layer_bounds))
+
+    def program(self, genomes: Weights) -> Program:
+        weights = np.ascontiguousarray(genomes, np.float32).reshape(len(genomes) * self.size)
+        starts = np.arange(0, weights.size, self.size, np.int64)
+        return Program(self._code, np.zeros_like(starts), weights, starts, self.slots)
+
+    def circuit(self, genomes: Weights, index: int = 0) -> Circuit:
+        weights = iter(genomes[index].tolist())
+        nodes, links = [], []
+        for layer in self.layers:
+            sources = [(layer.source + i, False) for i in range(layer.fan_in)]
+            sources += [(layer.target + i, True) for i in range(layer.remembered)]
+            for slot in range(layer.target, layer.target + layer.size):
+                bias = next(weights) if layer.biased else 0.0
+                nodes.append(Node(slot, bias, ACTIVATIONS[layer.activation]))
+                links += [Link(source, slot, next(weights), late) for source, late in sources]
+        return Circuit(self.inputs, self.outputs, nodes, links)
+
+    def join(self, first: Weights, second: Weights) -> Weights:
+        return np.concatenate([first, second])
+
+    def to_arrays(self, genomes: Weights) -> Arrays:
+        return {"weights": genomes}
+
+    def from_arrays(self, arrays: Mapping[str, Any]) -> Weights:
+        try:
+            with np.errstate(over="ignore"):
+                weights = np.ascontiguousarray(arrays["weights"], np.float32)
+        except (KeyError, TypeError, ValueError, OverflowError) as error:
+            raise InputError("the genomes need 'weights': rows of numbers.") from error
+        if weights.ndim != 2 or weights.shape[1] != self.size or not len(weights):
+            raise InputError(
+                f"expected genomes of {self.size} weights each, got the shape {weights.shape}."
+            )
+        if not np.isfinite(weights).all():
+            raise InputError("a genome has a weight that is not a finite number.")
+        return weights

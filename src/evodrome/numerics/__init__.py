@@ -1,0 +1,31 @@
+"""Compilation, and scalar helpers that give the same bits on every CPU."""
+
+from evodrome.numerics.compilation import compiled, kernel
+from evodrome.numerics.elementary import (
+    atan2,
+    clip,
+    cos,
+    exp,
+    sigmoid,
+    sin,
+    tanh,
+    wrap_angle,
+)
+from evodrome.numerics.random import between, integer, random_bits, uniform
+
+__all__ = [
+    "atan2",
+    "between",
+    "clip",
+    "compiled",
+    "cos",
+    "exp",
+    "integer",
+    "kernel",
+    "random_bits",
+    "sigmoid",
+    "sin",
+    "tanh",
+    "uniform",
+    "wrap_angle",
+]

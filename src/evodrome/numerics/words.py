@@ -1,0 +1,146 @@
+"""Passing any value through a raw pointer, as a run of 8-byte words.
+
+A world's callback has one C signature whatever its settings and state are, so they cross as
+words: a number is one word, a tuple is its members in turn, and an array is its address and
+shape. One word size for everything also keeps the lane loops vectorisable.
+"""
+
+import ctypes
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
+from numpy.typing import NDArray
+
+_WORD = ir.IntType(64)
+
+
+def pack(value: Any) -> NDArray[np.int64]:
+    """The value's words. Its arrays must be contiguous, and outlive every use of the words."""
+    return np.fromiter(_words_of(value), np.int64)
+
+
+def _words_of(value: Any) -> Iterator[int]:
+    if isinstance(value, tuple):
+        for member in value:
+            yield from _words_of(member)
+    elif isinstance(value, np.ndarray):
+        yield value.ctypes.data
+        yield from value.shape
+    elif isinstance(value, float | np.floating):
+        yield ctypes.c_int64.from_buffer(ctypes.c_double(float(value))).value
+    else:
+        yield int(value)
+
+
+def _stored_as(kind: Any) -> Any:
+    return types.float64 if isinstance(kind, types.Float) else types.int64
+
+
+def _places(builder: Any, base: Any, start: Any, stride: Any) -> Iterator[Any]:
+    words = builder.bitcast(base, _WORD.as_pointer())
+    for count in range(1 << 20):
+        index = builder.add(start, builder.mul(stride, _WORD(count)), flags=["nsw"])
+        yield builder.gep(words, [index], inbounds=True)
+
+
+def _load(context: Any, builder: Any, kind: Any, places: Iterator[Any]) -> Any:
+    if isinstance(kind, types.BaseTuple):
+        members = [_load(context, builder, member, places) for member in kind]
+        return context.make_tuple(builder, kind, members)
+    if isinstance(kind, types.Array):
+        array = context.make_array(kind)(context, builder)
+        data = builder.inttoptr(builder.load(next(places)), array.data.type)
+        shape = [builder.load(next(places)) for _ in range(kind.ndim)]
+        strides = [_WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
+        for length in reversed(shape[1:]):
+            strides.insert(0, builder.mul(strides[0], length))
+        populate_array(array, data, shape, strides, strides[-1], meminfo=None)
+        return array._getvalue()
+    stored = _stored_as(kind)
+    place = builder.bitcast(next(places), context.get_value_type(stored).as_pointer())
+    return context.cast(builder, builder.load(place), stored, kind)
+
+
+def _store(context: Any, builder: Any, value: Any, given: Any, kind: Any, places: Any) -> None:
+    if isinstance(kind, types.BaseTuple):
+        for index, member in enumerate(kind):
+            part = builder.extract_value(value, index)
+            _store(context, builder, part, given[index], member, places)
+        return
+    word = context.cast(builder, context.cast(builder, value, given, kind), kind, _stored_as(kind))
+    builder.store(word, builder.bitcast(next(places), word.type.as_pointer()))
+
+
+def _fits(given: Any, kind: Any) -> bool:
+    if isinstance(kind, types.BaseTuple):
+        same_length = isinstance(given, types.BaseTuple) and len(given) == len(kind)
+        return same_length and all(map(_fits, given, kind))
+    if isinstance(given, types.Float):  # storing it as anything else would drop its fraction
+        return isinstance(kind, types.Float)
+    return isinstance(given, types.Integer | types.Boolean)
+
+
+def _read(typing: Any, base: Any, start: Any, stride: Any, like: Any) -> Any:
+    """read(base, start, stride, like): a value of `like`'s type from words start + n * stride."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _load(context, builder, like.instance_type, _places(builder, *arguments[:3]))
+
+    return like.instance_type(base, types.intp, types.intp, like), emit
+
+
+def _write(typing: Any, base: Any, start: Any, stride: Any, like: Any, value: Any) -> Any:
+    """write(base, start, stride, like, value): the reverse, converting members to `like`'s."""
+    if not _fits(value, like.instance_type):
+        raise TypeError(f"expected a value like {like.instance_type}, got {value}")
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        places = _places(builder, *arguments[:3])
+        _store(context, builder, arguments[4], value, like.instance_type, places)
+
+    return types.none(base, types.intp, types.intp, like, value), emit
+
+
+def _offset(typing: Any, pointer: Any, count: Any) -> Any:
+    """offset(pointer, count): the pointer, `count` items further on."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.gep(arguments[0], [arguments[1]], inbounds=True)
+
+    return pointer(pointer, types.intp), emit
+
+
+def _call(typing: Any, address: Any, values: Any) -> Any:
+    """call(address, (integers and arrays)): call a C function that returns an int64."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        passed = []
+        for index, kind in enumerate(values):
+            value = builder.extract_value(arguments[1], index)
+            if isinstance(kind, types.Array):
+                passed.append(context.make_array(kind)(context, builder, value).data)
+            else:
+                passed.append(context.cast(builder, value, kind, types.int64))
+        function = ir.FunctionType(_WORD, [value.type for value in passed])
+        return builder.call(builder.inttoptr(arguments[0], function.as_pointer()), passed)
+
+    return types.int64(types.int64, values), emit
+
+
+def _take_numbers(typing: Any, counter: Any, count: Any) -> Any:
+    """take_numbers(counter, count): add to counter[0] atomically, and return its old value."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(counter)(context, builder, arguments[0]).data
+        return builder.atomic_rmw("add", data, arguments[1], "monotonic")
+
+    return types.int64(counter, types.int64), emit
+
+
+read, write, offset = intrinsic(_read), intrinsic(_write), intrinsic(_offset)
+call, take_numbers = intrinsic(_call), intrinsic(_take_numbers)

@@ -1,0 +1,131 @@
+"""The contract that every world, built in or the user's, fulfils."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from evodrome.interface import Actions, Interface
+from evodrome.numerics.fingerprint import Fingerprint, names_in
+from evodrome.scene import Point, Scene, Shape
+from evodrome.settings import Settings
+
+MAX_STEPS = 10_000_000
+
+
+class Episode(NamedTuple):
+    """What the engine keeps for an agent, beside the world's own state."""
+
+    seed: int  # the only source of luck: uniform(episode.seed, draw_number)
+    number: int  # consecutive within a generation, for taking turns over tracks or starts
+    tick: int  # steps taken so far
+    scratch: NDArray[np.float64]  # this agent's own `scratch_size` numbers, zero before `reset`
+
+
+class WorldSettings(Settings):
+    """A world's settings. Compiled code sees every field and public property that holds numbers,
+    NumPy arrays or named tuples of those; changing their values never recompiles.
+    """
+
+    steps: int = Field(1000, ge=1, le=MAX_STEPS)
+    """The most steps that an episode lasts."""
+
+
+class Task:
+    """Anything that can score a network. `World` is the compiled kind."""
+
+    Settings: ClassVar[type[Settings]] = Settings
+    # Names, or names with their meaning and unit.
+    inputs: Sequence[str] | Mapping[str, str]
+    actions: Actions
+    metrics: Sequence[str] = ()
+
+    def __init__(self, settings: Any = None) -> None:
+        self.settings = self.Settings() if settings is None else settings
+
+    @cached_property
+    def interface(self) -> Interface:
+        meanings = self.inputs if isinstance(self.inputs, Mapping) else {}
+        inputs = {name: meanings.get(name, "") for name in self.chosen_inputs()}
+        return Interface(inputs=inputs, actions=self.actions, metrics=tuple(self.metrics))
+
+    def chosen_inputs(self) -> Sequence[str]:
+        """Those of `inputs` that the network sees under these settings."""
+        return list(self.inputs)
+
+    def distinct_episodes(self) -> int | None:
+        """How many different episodes exist, or None if every seed gives a new one."""
+        return None
+
+    def default_population(self) -> int | None:
+        """A population size that the settings ask for, used when the experiment names none."""
+        return None
+
+    def selection_bonus(self, metrics: NDArray[np.float64]) -> NDArray[np.float64] | None:
+        """Extra fitness [agents, episodes] from a generation's [agents, episodes, metrics].
+
+        It may depend on the other agents, so it counts for selection and never in a score.
+        """
+        return None
+
+
+class World(Task):
+    """Pure functions for one agent, and its picture.
+
+    These take no `self`, and are compiled:
+
+        reset(settings, episode) -> State
+        observe(state, settings, episode) -> a number for each of `inputs`
+        step(state, action, settings, episode) -> (State, reward, done)
+        measure(state, settings, episode) -> a number for each of `metrics`, at the end
+
+    `State` is a NamedTuple of float, int and bool fields, or of fixed-length tuples of those.
+    Fitness is the sum of the rewards. The drawing methods are ordinary Python, and optional.
+    """
+
+    Settings: ClassVar[type[Settings]] = WorldSettings
+    State: ClassVar[Any]
+    reset: ClassVar[Callable[..., Any]]
+    observe: ClassVar[Callable[..., Any]]
+    step: ClassVar[Callable[..., Any]]
+
+    @staticmethod
+    def measure(state: Any, settings: Any, episode: Episode) -> tuple[float, ...]:
+        return ()
+
+    def step_limit(self) -> int:
+        """The engine ends every episode after this many steps."""
+        return int(self.settings.steps)
+
+    def scratch_size(self) -> int:
+        """The length of `episode.scratch`."""
+        return 0
+
+    def distinct_episodes(self) -> int | None:
+        kind = type(self)
+        functions = Fingerprint(kind.reset, kind.observe, kind.step).functions
+        reads_seed = any("seed" in names_in(function.__code__) for function in functions)
+        return None if reads_seed else 1
+
+    def scenery(self, episode: Episode) -> Scene | None:
+        """What stays still during the episode, or None if the world has no picture."""
+        return None
+
+    def draw(self, state: Any, episode: Episode) -> Sequence[Shape]:
+        """One agent. This runs for each agent of each frame, so keep it short."""
+        return ()
+
+    def draw_shared(self, states: Sequence[Any], episodes: Sequence[Episode]) -> Sequence[Shape]:
+        """What changes but belongs to no one agent, given all agents, finished ones included."""
+        return ()
+
+    def draw_senses(self, state: Any, episode: Episode) -> Sequence[Shape]:
+        """What a selected agent sees, and its readings."""
+        return ()
+
+    def position(self, state: Any) -> Point | None:
+        """Where the agent is in the picture, for following it and tracing its path."""
+        return None
