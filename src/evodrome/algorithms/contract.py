@@ -10,6 +10,7 @@ from pydantic import Field
 
 from evodrome.errors import InputError
 from evodrome.networks.contract import Arrays, Genomes, Network
+from evodrome.numerics.random import derive_seed
 from evodrome.settings import PRIMARY, Settings
 
 MAX_POPULATION = 1_000_000
@@ -78,3 +79,7 @@ class Algorithm(ABC, Generic[Genomes]):
     def centre(self) -> Genomes | None:
         """A batch of one unsampled best guess, such as a distribution's mean, to validate too."""
         return None
+
+    def _random(self, purpose: str) -> np.random.Generator:
+        """This generation's random numbers for one purpose."""
+        return np.random.default_rng(derive_seed(self.seed, self.generation, purpose))
