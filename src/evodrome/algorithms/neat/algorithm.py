@@ -1,0 +1,158 @@
+"""NEAT's generations: rank, share out the places, breed, and sort the children into species."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evodrome.algorithms.contract import MAX_GENES, Algorithm
+from evodrome.algorithms.diversity import sample_pairs
+from evodrome.algorithms.neat.breeding import UNCHANGED, Breeder, Couples
+from evodrome.algorithms.neat.distance import NO_HINT, find_founders, summed_differences
+from evodrome.algorithms.neat.selection import (
+    Ranking,
+    Species,
+    age,
+    choose_parents,
+    count_offspring,
+)
+from evodrome.algorithms.neat.settings import THRESHOLDS, NeatSettings
+from evodrome.errors import InputError
+from evodrome.networks.contract import Arrays
+from evodrome.networks.genes import OWN, Graphs, Positions, read_numbers
+from evodrome.networks.graph import Graph
+
+_STEERING = 0.1  # the most that the threshold changes in a generation, as a fraction
+_MAX_COUNT = 2**53
+_NO_SPECIES = Species(np.empty(0, np.int64), np.empty(0), np.empty(0, np.int64))
+
+
+class Neat(Algorithm[Graphs]):
+    Settings = NeatSettings
+    network_kind = "graph"
+    settings: NeatSettings
+    network: Graph
+
+    def __init__(self, settings: NeatSettings, network: Graph, seed: int) -> None:
+        super().__init__(settings, network, seed)
+        self._breeder = Breeder(settings, network)
+        self._check_size(self._breeder.max_genes)
+        self._begin(self._breeder.first_genomes(self._random("start")))
+
+    def ask(self) -> Graphs:
+        return self._genomes
+
+    def _learn(self, fitness: NDArray[np.float64]) -> None:
+        settings, random = self.settings, self._random("breed")
+        ranking = Ranking(fitness, self._membership)
+        progress = ranking.progress(settings.progress)
+        species = age(self._species, progress)
+        offspring = count_offspring(ranking, species.idle, progress, settings)
+        couples = choose_parents(ranking, offspring, settings, random)
+
+        # A copy of each living species' best goes first, for the children to be compared with.
+        living = np.flatnonzero(offspring)
+        leaders = ranking.genomes[ranking.starts[living]]
+        nobody = np.full(len(living), UNCHANGED)
+        plan = Couples(np.concatenate([leaders, couples.fitter]), np.append(nobody, couples.other))
+        hints = (np.cumsum(offspring > 0) - 1)[self._membership[plan.fitter]]
+        hints[: len(living)] = NO_HINT
+        brood = self._breeder.children(self._genomes, plan, random)
+        elders = Species(*(column[living] for column in species))
+        self._settle(brood, hints, elders, self._steered_threshold(), self._next_id)
+
+    def state(self) -> Arrays:
+        return {
+            **self.network.to_arrays(self._genomes),
+            "membership": self._membership,
+            **{f"species_{name}": column for name, column in self._species._asdict().items()},
+            "threshold": np.array([self._threshold]),
+            "next_id": np.array([self._next_id]),
+        }
+
+    def restore(self, state: Mapping[str, NDArray[Any]], generation: int) -> None:
+        genomes = self.network.from_arrays(state)
+        threshold = read_numbers(state, "threshold", *THRESHOLDS)
+        next_id = read_numbers(state, "next_id", 1, _MAX_COUNT)
+        species = Species(
+            read_numbers(state, "species_ids", 0, int(next_id[0]) - 1),
+            read_numbers(state, "species_records", -np.inf, np.inf),
+            read_numbers(state, "species_idle", 0, _MAX_COUNT),
+        )
+        membership = read_numbers(state, "membership", 0, self.settings.species_limit - 1)
+        if not len(genomes) == len(membership) == self.settings.population:
+            raise InputError(
+                f"expected a population of {self.settings.population}, got {len(genomes)} genomes "
+                f"and the species of {len(membership)}."
+            )
+        members = np.bincount(membership)
+        if not members.all() or {*map(len, species), len(set(species.ids))} != {len(members)}:
+            raise InputError("expected every species to have members, a record and its own id.")
+        if len(threshold) != 1 or len(next_id) != 1:
+            raise InputError("expected one 'threshold' and one 'next_id'.")
+        self._check_size(int(genomes.sizes.max()))
+        self._genomes, self._membership, self._species = genomes, membership, species
+        self._threshold, self._next_id = float(threshold[0]), int(next_id[0])
+        self.generation = generation
+
+    def start_from(self, genomes: Graphs) -> None:
+        """Keeps the genomes that fit, and fills the other places with their mutants."""
+        places = np.arange(self.settings.population)
+        parents = places % len(genomes)
+        self._check_size(int(genomes.sizes[parents].max()))
+        couples = Couples(parents, np.where(places < len(genomes), UNCHANGED, parents))
+        self._begin(self._breeder.children(genomes, couples, self._random("start")))
+
+    def statistics(self) -> dict[str, Any]:
+        genes, count = self._genomes.genes, len(self._genomes)
+        firsts, seconds = sample_pairs(count)
+        differences = summed_differences(genes, self._genomes.starts, firsts, seconds)
+        own = genes["source"] == OWN
+        return {
+            "diversity": differences / len(firsts),
+            "nodes": int(np.count_nonzero(own)) / count,
+            "links": int(np.count_nonzero((genes["state"] != 0) & ~own)) / count,
+            "species": np.stack([self._species.ids, np.bincount(self._membership)], 1).tolist(),
+        }
+
+    def _begin(self, genomes: Graphs) -> None:
+        self._settle(
+            genomes, np.full(len(genomes), NO_HINT), _NO_SPECIES, self.settings.threshold, 1
+        )
+
+    def _settle(
+        self, brood: Graphs, hints: Positions, elders: Species, threshold: float, next_id: int
+    ) -> None:
+        """Make the brood the population, less the leaders of the `elders` that it begins with."""
+        places, founders = find_founders(brood, hints, threshold, self.settings)
+        leaders = len(elders.ids)
+        inhabited = np.bincount(places[leaders:], minlength=len(founders)) > 0
+        founders = founders[inhabited]
+        old = founders[founders < leaders]
+        new = len(founders) - len(old)
+        newcomers = next_id + np.arange(new), np.full(new, -np.inf), np.zeros(new, np.int64)
+        columns = zip(elders, newcomers, strict=True)
+        species = Species(*(np.concatenate([column[old], more]) for column, more in columns))
+        membership = (np.cumsum(inhabited) - 1)[places[leaders:]]
+        skipped = brood.starts[leaders]
+        genomes = Graphs(brood.genes[skipped:], brood.starts[leaders:] - skipped)
+        self._genomes, self._membership, self._species = genomes, membership, species
+        self._threshold, self._next_id = threshold, next_id + new
+
+    def _steered_threshold(self) -> float:
+        settings = self.settings
+        if not settings.species:
+            return self._threshold
+        # Below the limit, or the threshold would fall for ever in pursuit of one species more.
+        target = min(settings.species, settings.population / 5, settings.species_limit - 0.5)
+        excess = min(len(self._species.ids) / max(target, 1) - 1, 1)
+        return min(max(self._threshold * (1 + _STEERING * excess), THRESHOLDS[0]), THRESHOLDS[1])
+
+    def _check_size(self, genes: int) -> None:
+        if self.settings.population * genes > MAX_GENES:
+            raise InputError(
+                f"algorithm.population: {self.settings.population:,} genomes of up to {genes:,} "
+                f"genes pass the limit of {MAX_GENES:,} genes in all. Use a smaller population, "
+                "network or algorithm.max_growth."
+            )

@@ -1,0 +1,227 @@
+"""Networks of any shape, as NEAT evolves them. `genes.py` describes the genomes."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Annotated, Any, Literal, get_args
+
+import numpy as np
+from pydantic import Field
+
+from evodrome.errors import InputError
+from evodrome.networks.activations import activate, working_range
+from evodrome.networks.contract import Arrays, Circuit, Link, Network, Node, Program
+from evodrome.networks.genes import (
+    FIRST_OUTPUT,
+    GENE,
+    OWN,
+    Genes,
+    Graphs,
+    pieces,
+    position_of,
+    read_graphs,
+    starts_of,
+)
+from evodrome.numerics import compiled, exp, kernel, sin
+from evodrome.settings import PRIMARY, Settings
+
+# The first five are numbered as in `activations.py`.
+GraphActivation = Literal["identity", "tanh", "sigmoid", "relu", "clamped", "sin", "gauss", "abs"]
+GRAPH_ACTIVATIONS: tuple[str, ...] = get_args(GraphActivation)
+SIN, GAUSS, ABS = range(5, 8)
+
+MAX_GENOME = 1_000_000
+
+
+class GraphSettings(Settings):
+    recurrent: bool = Field(False, json_schema_extra=PRIMARY)
+    """Whether links may lead backwards. Such a link carries the value from the step before."""
+    hidden: tuple[Annotated[int, Field(ge=1, le=MAX_GENOME)], ...] = Field((), max_length=100)
+    """The size of each hidden layer at the start; NEAT usually starts with none."""
+    direct: bool = True
+    """Whether inputs start linked to the outputs even when there are hidden layers."""
+    loops: bool = True
+    """Whether each node of a recurrent network starts with a link to itself."""
+    activation: GraphActivation = "tanh"
+    """The activation of a new hidden node."""
+    output_activation: GraphActivation = "tanh"
+    """The output nodes' activation."""
+    slopes: dict[GraphActivation, Annotated[float, Field(gt=0, le=1000)]] = {}  # noqa: RUF012
+    """What an activation multiplies its input by, if not 1: the NEAT paper has sigmoid = 4.9."""
+    biases: bool = True
+    """Whether each node has a bias."""
+
+
+class Graph(Network[Graphs]):
+    Settings = GraphSettings
+    lockstep = False
+
+    def __init__(self, settings: GraphSettings, inputs: int, outputs: int) -> None:
+        super().__init__(settings, inputs, outputs)
+        widths = [inputs, *settings.hidden, outputs]
+        links = sum(before * after for before, after in pairwise(widths))
+        links += inputs * outputs * (settings.direct and bool(settings.hidden))
+        # The genes of a fully linked first genome.
+        self.size = links + sum(widths[1:]) * (1 + (settings.recurrent and settings.loops))
+        if self.size > MAX_GENOME:
+            raise InputError(
+                f"network.hidden: this network starts with {self.size:,} genes, and the limit is "
+                f"{MAX_GENOME:,}. Use smaller layers or fewer inputs."
+            )
+        slopes: Mapping[Any, float] = settings.slopes
+        self._slopes = np.array([slopes.get(name, 1) for name in GRAPH_ACTIVATIONS], np.float32)
+
+    @staticmethod
+    def forward(code: Any, weights: Any, values: Any) -> None:
+        """The code is a node count, then for each node: slot, activation, link count, sources.
+
+        Values are updated in place, so a source that has yet to run gives its last step's value.
+        """
+        at, weight = 1, 0
+        for _ in range(code[0]):
+            links = code[at + 2]
+            total = weights[weight]
+            for link in range(links):
+                total += weights[weight + 1 + link] * values[code[at + 3 + link]]
+            values[code[at]] = _activate(code[at + 1], total)
+            at += 3 + links
+            weight += 1 + links
+
+    @property
+    def output_range(self) -> tuple[float, float]:
+        activation = self.settings.output_activation
+        return (0.0, 1.0) if activation in ("gauss", "abs") else working_range(activation)
+
+    def first_genes(self) -> Genes:
+        """The fully linked first genome, with zero weights."""
+        settings, count = self.settings, sum(self.settings.hidden)
+        # Evenly spaced markings leave room for nodes between any two.
+        hidden = self.inputs + np.arange(1, count + 1) * (
+            (FIRST_OUTPUT - self.inputs) // (count + 1)
+        )
+        layers = [np.arange(self.inputs), *np.split(hidden, np.cumsum(settings.hidden, dtype=int))]
+        layers[-1] = FIRST_OUTPUT + np.arange(self.outputs)
+        blocks = []
+        for before, layer in pairwise(layers):
+            last = layer is layers[-1]
+            sources = np.union1d(layers[0], before) if last and settings.direct else before
+            looped = settings.recurrent and settings.loops
+            block = np.zeros((len(layer), 1 + len(sources) + looped), GENE)
+            block["node"] = block["source"] = layer[:, None]
+            block["source"][:, : 1 + len(sources)] = np.append(OWN, sources)
+            block["state"] = 1
+            activation = settings.output_activation if last else settings.activation
+            block["state"][:, 0] = GRAPH_ACTIVATIONS.index(activation)
+            blocks.append(block.ravel())
+        return np.concatenate(blocks, dtype=GENE)
+
+    def program(self, genomes: Graphs) -> Program:
+        genes, count = genomes.genes, len(genomes)
+        nodes = np.count_nonzero(genes["source"] == OWN)
+        code = np.empty(count + len(genes) + 2 * nodes, np.int32)
+        weights = np.empty(len(genes), np.float32)
+        starts = np.zeros((2, count + 1), np.int64)
+        scratch = np.empty((4, genomes.sizes.max(initial=0) + 1), np.int64)
+        shared = (genes, genomes.starts, self.inputs, self._slopes, code, weights, starts, scratch)
+        hidden = max((_decode(*piece, *shared) for piece in pieces(count, len(genes))), default=0)
+        (code_starts, weight_starts), (code_end, weight_end) = starts[:, :-1], starts[:, -1]
+        slots = self.inputs + self.outputs + hidden
+        return Program(code[:code_end], code_starts, weights[:weight_end], weight_starts, slots)
+
+    def circuit(self, genomes: Graphs, index: int = 0) -> Circuit:
+        program = self.program(genomes[np.array([index])])
+        code, weights = iter(program.code.tolist()), iter(program.weights.tolist())
+        nodes, links, ready = [], [], set(range(self.inputs))
+        for _ in range(next(code)):
+            slot = next(code)
+            nodes.append(Node(slot, next(weights), GRAPH_ACTIVATIONS[next(code)]))
+            for _ in range(next(code)):
+                source = next(code)
+                links.append(Link(source, slot, next(weights), source not in ready))
+            ready.add(slot)
+        return Circuit(self.inputs, self.outputs, nodes, links)
+
+    def join(self, first: Graphs, second: Graphs) -> Graphs:
+        genes = np.concatenate([first.genes, second.genes], dtype=GENE)
+        return Graphs(genes, starts_of(np.append(first.sizes, second.sizes)))
+
+    def to_arrays(self, genomes: Graphs) -> Arrays:
+        columns = {name: genomes.genes[name].copy() for name in GENE.names or ()}
+        return {"sizes": genomes.sizes, **columns}
+
+    def from_arrays(self, arrays: Mapping[str, Any]) -> Graphs:
+        sizes = self.inputs, self.outputs, len(GRAPH_ACTIVATIONS)
+        return read_graphs(arrays, *sizes, self.settings.recurrent)
+
+
+@kernel
+def _activate(activation: int, total: Any) -> Any:
+    if activation < SIN:
+        return activate(activation, total)
+    if activation == ABS:
+        return abs(total)
+    wide = float(np.float64(total))
+    return np.float32(sin(wide) if activation == SIN else exp(-wide * wide))
+
+
+@compiled
+def _decode(
+    first: int,
+    last: int,
+    genes: Any,
+    starts: Any,
+    inputs: int,
+    slopes: Any,
+    code: Any,
+    weights: Any,
+    program_starts: Any,
+    scratch: Any,
+) -> int:
+    """Write the enabled links and the nodes that reach an output. Returns the most hidden nodes."""
+    markings, homes, slots, waiting = scratch[0], scratch[1], scratch[2], scratch[3]
+    most = 0
+    for genome in range(first, last):
+        nodes = 0
+        for at in range(starts[genome], starts[genome + 1]):
+            markings[nodes], homes[nodes] = genes[at]["node"], at
+            nodes += genes[at]["source"] == OWN
+        homes[nodes] = starts[genome + 1]
+
+        # A search backwards from the outputs gives each needed node the next slot.
+        needed = 0
+        for node in range(nodes):
+            slots[node] = -1
+            if markings[node] >= FIRST_OUTPUT:
+                slots[node], waiting[needed] = inputs + needed, node
+                needed += 1
+        outputs, visited = needed, 0
+        while visited < needed < nodes:
+            for at in range(homes[waiting[visited]] + 1, homes[waiting[visited] + 1]):
+                if genes[at]["state"] and genes[at]["source"] >= inputs:
+                    node = position_of(markings, nodes, genes[at]["source"])
+                    if slots[node] < 0:
+                        slots[node], waiting[needed] = inputs + needed, node
+                        needed += 1
+            visited += 1
+        most = max(most, needed - outputs)
+
+        word, weight = program_starts[0, genome] + 1, program_starts[1, genome]
+        code[word - 1] = needed
+        for node in range(nodes):
+            if slots[node] < 0:
+                continue
+            own, links = genes[homes[node]], 0
+            slope = slopes[own["state"]]
+            weights[weight] = slope * own["weight"]
+            for at in range(homes[node] + 1, homes[node + 1]):
+                if genes[at]["state"]:
+                    source = genes[at]["source"]
+                    if source >= inputs:
+                        source = slots[position_of(markings, nodes, source)]
+                    code[word + 3 + links] = source
+                    weights[weight + 1 + links] = slope * genes[at]["weight"]
+                    links += 1
+            code[word], code[word + 1], code[word + 2] = slots[node], own["state"], links
+            word += 3 + links
+            weight += 1 + links
+        program_starts[0, genome + 1], program_starts[1, genome + 1] = word, weight
+    return most
