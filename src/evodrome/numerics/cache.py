@@ -28,20 +28,21 @@ def cache_folder() -> Path:
 
 def load_or_build(
     digest: str,
-    function: Function,
+    target: object,
+    arity: int,
     build: Callable[[Function, bool], Any],
     announce: Callable[[], None],
 ) -> Any:
-    """Return `build(wrapper, cache)` for a wrapper of `function`; `announce` a real compilation."""
+    """Return `build(wrapper, cache)` for a wrapper of `target`; `announce` a real compilation."""
     name = "evodrome_" + hashlib.sha256((digest + _toolchain()).encode()).hexdigest()[:32]
-    arguments = ", ".join(f"a{index}" for index in range(function.__code__.co_argcount))
+    arguments = ", ".join(f"a{index}" for index in range(arity))
     source = f"def {name}({arguments}):\n    return target({arguments})\n"
     entry = cache_folder() / name
 
     def wrapper(folder: Path) -> Function:
         # Numba looks the module up by name when it loads cached code.
         module = sys.modules[name] = ModuleType(name)
-        vars(module)["target"] = function
+        vars(module)["target"] = target
         exec(compile(source, folder / "entry.py", "exec"), vars(module))
         made: Function = vars(module)[name]
         return made
@@ -85,4 +86,4 @@ def _toolchain() -> str:
     return repr((sys.version, numba.__version__, numpy.__version__, target, switches, compiler))
 
 
-_COMPILER_FILES = ("compilation.py", "lanes.py", "words.py")
+_COMPILER_FILES = ("compilation.py", "lanes.py", "translation.py", "words.py")

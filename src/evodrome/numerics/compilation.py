@@ -11,12 +11,13 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 from evodrome.numerics.cache import load_or_build
 from evodrome.numerics.fingerprint import Fingerprint
+from evodrome.numerics.translation import Translator
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 _log = logging.getLogger("evodrome")
-_registered: set[Callable[..., Any]] = set()
+_loaded: dict[str, Any] = {}
 _seconds_compiling = 0.0
 
 
@@ -40,9 +41,12 @@ def compiled(function: Callable[Parameters, Result]) -> Callable[Parameters, Res
 
 def dispatcher_of(function: Callable[..., Any]) -> Any:
     """The bare Numba dispatcher behind `compiled`, for calls where 100 ns matter."""
+    global _seconds_compiling
+    started = time.perf_counter()
     import numba
 
     dispatcher = numba.njit(nogil=True)(function)
+    _seconds_compiling += time.perf_counter() - started
     title = function.__name__.strip("_").replace("_", " ")
 
     def load(signature: tuple[Any, ...]) -> Any:
@@ -63,19 +67,28 @@ def compile_callback(function: Callable[..., Any], signature: Any, title: str) -
     return _compile(function, numba.cfunc, signature, title)
 
 
-def register_kernels(fingerprint: Fingerprint) -> None:
-    """Let Numba inline every plain function that the fingerprint reached."""
-    from numba.extending import register_jitable
-
-    for function in fingerprint.functions:
-        if function not in _registered:
-            _registered.add(function)
-            register_jitable(forceinline=True, error_model="numpy")(function)
-
-
 def seconds_compiling() -> float:
     """Time that this process has spent compiling or loading code, for clocks that exclude it."""
     return _seconds_compiling
+
+
+@functools.cache
+def _translator() -> Translator:
+    import numba
+
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return Translator(numba.njit(forceinline=True, error_model="numpy", **options))
+
+
+class _Target:
+    """Stands for a function's twin, which is made only if Numba has to compile it."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    @property
+    def _numba_type_(self) -> Any:
+        return _translator().twin(self._function)._numba_type_
 
 
 def _compile(
@@ -83,19 +96,18 @@ def _compile(
 ) -> Any:
     from numba.core.compiler_lock import global_compiler_lock
 
+    def build(wrapper: Callable[..., Any], cache: bool) -> Any:
+        return decorator(signature, cache=cache, error_model="numpy", **options)(wrapper)
+
+    def announce() -> None:
+        _log.info("Compiling %s for this machine. Later runs reuse it.", title)
+
     global _seconds_compiling
     with global_compiler_lock:
         started = time.perf_counter()
-        fingerprint = Fingerprint(function, repr(signature), sorted(options.items()))
-        register_kernels(fingerprint)
-
-        def build(wrapper: Callable[..., Any], cache: bool) -> Any:
-            return decorator(signature, cache=cache, error_model="numpy", **options)(wrapper)
-
-        def announce() -> None:
-            _log.info("Compiling %s for this machine. Later runs reuse it.", title)
-
-        try:
-            return load_or_build(fingerprint.digest, function, build, announce)
-        finally:
-            _seconds_compiling += time.perf_counter() - started
+        digest = Fingerprint(function, signature, sorted(options.items())).digest
+        if digest not in _loaded:
+            arity = function.__code__.co_argcount
+            _loaded[digest] = load_or_build(digest, _Target(function), arity, build, announce)
+        _seconds_compiling += time.perf_counter() - started
+        return _loaded[digest]

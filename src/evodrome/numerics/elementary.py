@@ -84,7 +84,9 @@ def exp(power: float) -> float:
     """Within a relative 1e-9, for powers up to 700 either way; it is flat beyond."""
     # exp(x) - 1 for a tiny x, doubled up: (1 + e)^2 - 1 = e (e + 2) loses no digits near zero.
     x = min(abs(power), 700.0) * 2.0**-14
-    excess = x + x * x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * (1 / 720 + x / 5040)))))
+    excess = x + x * x * (
+        1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * (1 / 720 + x / 5040))))
+    )
     for _ in range(14):
         excess *= excess + 2.0
     return 1.0 / (1.0 + excess) if power < 0.0 else 1.0 + excess

@@ -16,7 +16,7 @@ import numpy as np
 _LIBRARIES = sys.stdlib_module_names | {"llvmlite", "numba", "numpy"}
 
 
-def _in_library(value: Any) -> bool:
+def in_library(value: Any) -> bool:
     """Whether Numba knows this module, class or function itself."""
     name = value.__name__ if isinstance(value, ModuleType) else value.__module__ or ""
     return name.partition(".")[0] in _LIBRARIES
@@ -51,7 +51,7 @@ class Fingerprint:
     def _add(self, value: Any, names: tuple[str, ...]) -> None:
         """`names` are those that the referring function mentions: it can reach no others."""
         self._write(type(value).__name__)
-        if isinstance(value, FunctionType | ModuleType | type) and _in_library(value):
+        if isinstance(value, FunctionType | ModuleType | type) and in_library(value):
             self._write((getattr(value, "__module__", ""), value.__name__))
         elif isinstance(value, FunctionType):
             if self._first_visit(value):
@@ -66,6 +66,8 @@ class Fingerprint:
             self._write((len(value), getattr(value, "_fields", "")))
             for member in value:
                 self._add(member, names)
+        elif type(value).__module__.endswith("types.containers"):  # Numba's names omit fields
+            self._add((str(value), getattr(value, "fields", ()), tuple(value)), ())
         elif isinstance(value, frozenset):
             self._write(sorted(map(repr, value)))
         elif isinstance(value, np.ndarray):

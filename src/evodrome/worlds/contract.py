@@ -1,7 +1,7 @@
 """The contract that every world, built in or the user's, fulfils."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -45,6 +45,7 @@ class Task:
 
     def __init__(self, settings: Any = None) -> None:
         self.settings = self.Settings() if settings is None else settings
+        self.blanked: Sequence[str] = ()  # inputs that the network must see as zero
 
     @cached_property
     def interface(self) -> Interface:
@@ -105,10 +106,7 @@ class World(Task):
         return 0
 
     def distinct_episodes(self) -> int | None:
-        kind = type(self)
-        functions = Fingerprint(kind.reset, kind.observe, kind.step).functions
-        reads_seed = any("seed" in names_in(function.__code__) for function in functions)
-        return None if reads_seed else 1
+        return None if _reads_seed(type(self)) else 1
 
     def scenery(self, episode: Episode) -> Scene | None:
         """What stays still during the episode, or None if the world has no picture."""
@@ -129,3 +127,9 @@ class World(Task):
     def position(self, state: Any) -> Point | None:
         """Where the agent is in the picture, for following it and tracing its path."""
         return None
+
+
+@cache
+def _reads_seed(kind: type[World]) -> bool:
+    functions = Fingerprint(kind.reset, kind.observe, kind.step).functions
+    return any("seed" in names_in(function.__code__) for function in functions)

@@ -1,0 +1,29 @@
+"""Timing on a noisy machine: contenders take turns, and each keeps its best time."""
+
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+def best_seconds(
+    contenders: Mapping[str, Callable[[], object]], rounds: int = 7
+) -> dict[str, float]:
+    """Each contender's shortest call, after one untimed call to warm it up."""
+    best = {}
+    for name, contender in contenders.items():
+        contender()
+        best[name] = float("inf")
+    for _ in range(rounds):
+        for name, contender in contenders.items():
+            started = time.perf_counter()
+            contender()
+            best[name] = min(best[name], time.perf_counter() - started)
+    return best
+
+
+def report(what: str, value: float, unit: str = "x", target: str = "") -> None:
+    """Print one figure, in the form that every benchmark uses."""
+    shown = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    print(f"{what:68} {shown:>9} {unit:10} {target and f'(target: {target})'}".rstrip(), flush=True)

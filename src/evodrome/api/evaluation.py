@@ -1,0 +1,68 @@
+"""Scoring a champion again, under its own conditions or others."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from evodrome.api.run import Run, champion_of
+from evodrome.engine.choosing import local_evaluator
+from evodrome.errors import InputError, suggest
+from evodrome.experiments.reading import apply_changes
+from evodrome.experiments.schema import MAX_EPISODES
+from evodrome.experiments.tasks import make_task, task_kind
+from evodrome.runs.champion import Champion
+from evodrome.runs.records import Score
+from evodrome.training.scores import heldout_score
+from evodrome.worlds.contract import Task
+
+
+def evaluate(
+    source: str | Path | Run | Champion,
+    *,
+    episodes: int | None = None,
+    seed: int | None = None,
+    tracks: Sequence[str | Path] = (),
+    settings: Mapping[str, Any] | None = None,
+    blank: Sequence[str] = (),
+    threads: int | None = None,
+) -> Score:
+    """Score a champion on held-out episodes. With no options it repeats its stored score.
+
+    `settings` maps keys such as "world.steps" to values; the inputs in `blank` read as zero.
+    """
+    champion = champion_of(source)
+    record = champion.record
+    count = record.heldout_episodes if episodes is None else episodes
+    if not 1 <= count <= MAX_EPISODES:
+        raise InputError(f"episodes: expected 1 to {MAX_EPISODES:,}, got {count}.")
+    changes = {**(settings or {}), **({"world.tracks": list(tracks)} if tracks else {})}
+    task = champion_task(champion, changes, source.kind if isinstance(source, Run) else None)
+    for name in blank:
+        if name not in champion.interface.inputs:
+            raise InputError(
+                f"There is no input {name!r}. {suggest(name, champion.interface.inputs)}"
+            )
+    task.blanked = tuple(blank)
+    with local_evaluator(task, threads) as evaluator:
+        seed = record.seed if seed is None else seed
+        return heldout_score(evaluator, task, champion.network, champion.genome, count, seed)
+
+
+def champion_task(champion: Champion, changes: Mapping[str, Any], kind: type[Task] | None) -> Task:
+    """The champion's own world with the user's changes, checked to fit its network."""
+    for key in changes:
+        if not key.startswith("world.") or key == "world.name":
+            raise InputError(f"{key}: only the world's settings can change here, as world.KEY.")
+    world = champion.record.world
+    kind = kind or task_kind(world)
+    task = make_task(kind, world)  # first as stored, when it may name no files
+    if changes:
+        task = make_task(kind, apply_changes({"world": world}, changes)["world"], folder=Path())
+    theirs, ours = task.interface, champion.interface
+    if (list(theirs.inputs), theirs.actions) != (list(ours.inputs), ours.actions):
+        raise InputError(
+            f"The champion's network does not fit this world: it takes {list(ours.inputs)} to "
+            f"{list(ours.actions.names)}, and the world has {list(theirs.inputs)} and "
+            f"{list(theirs.actions.names)}. Keep the settings that choose its inputs."
+        )
+    return task

@@ -1,0 +1,49 @@
+"""The `evodrome` command. Each module is one command, and imports its machinery when run."""
+
+import gc
+import logging
+import sys
+
+import typer
+
+from evodrome.cli.evaluate import evaluate
+from evodrome.cli.recipes import list_recipes, show
+from evodrome.cli.resume import resume
+from evodrome.cli.train import train
+from evodrome.errors import EvodromeError, InputError
+
+app = typer.Typer(
+    help="Evolve small neural networks, watch them learn, and take the champion away.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("list")(list_recipes)
+app.command()(show)
+app.command()(train)
+app.command()(resume)
+app.command("eval")(evaluate)
+
+
+class _Notices(logging.Handler):
+    """Looks up standard error each time, because the live display takes it over."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)
+
+
+def main() -> None:
+    log = logging.getLogger("evodrome")
+    log.setLevel(logging.INFO)
+    log.addHandler(_Notices())
+    # Importing and compiling make millions of lasting objects, which the collector would rescan.
+    gc.set_threshold(100_000)
+    try:
+        app()
+    except (EvodromeError, OSError, MemoryError) as error:
+        reason = "Out of memory. Use a smaller population or network."
+        print(f"Error: {reason if isinstance(error, MemoryError) else error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        gc.freeze()  # the same again at exit

@@ -1,0 +1,37 @@
+"""`evodrome eval`."""
+
+import json
+from typing import Annotated
+
+from typer import Option
+
+import evodrome
+from evodrome.cli import options
+from evodrome.cli.wording import describe_score
+
+
+def evaluate(
+    source: options.RunOrChampion,
+    episodes: Annotated[int | None, Option(help="How many episodes to score.")] = None,
+    seed: Annotated[int | None, Option(help="Which episodes; the run's seed by default.")] = None,
+    tracks: options.Tracks = None,
+    assignments: options.Assignments = None,
+    blank: Annotated[
+        list[str] | None, Option(metavar="INPUT", help="Feed the network zero for this input.")
+    ] = None,
+    threads: options.Threads = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score a champion on held-out episodes."""
+    from evodrome.experiments.reading import parse_assignments
+
+    score = evodrome.evaluate(
+        source,
+        episodes=episodes,
+        seed=seed,
+        tracks=tracks or (),
+        settings=parse_assignments(assignments or ()),
+        blank=blank or (),
+        threads=threads,
+    )
+    print(json.dumps(score) if as_json else describe_score(score))

@@ -1,0 +1,26 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run's folder.")]
+RunOrChampion = Annotated[
+    Path, Argument(metavar="RUN|CHAMPION", help="A run's folder or a champion.json.")
+]
+Assignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="SECTION.KEY=VALUE", help="Change a setting; the value is TOML."),
+]
+Tracks = Annotated[
+    list[str] | None,
+    Option("--track", metavar="FILE", help="A map.txt, a centre-line CSV or a shipped track."),
+]
+Forever = Annotated[bool, Option("--forever", help="Train until stopped with Ctrl-C.")]
+Threads = Annotated[int | None, Option(help="Threads or workers to use; all cores by default.")]
+Device = Annotated[str, Option(metavar="cpu|cuda", help="Where training episodes run.")]
+Ray = Annotated[
+    str | None, Option(metavar="local|ADDRESS", help="Spread training over a Ray cluster.")
+]
+Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]

@@ -1,0 +1,93 @@
+"""Training as the terminal shows it: a live line or plain ones, and then the result."""
+
+import json
+import math
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import typer
+
+from evodrome.api.run import Run
+from evodrome.api.training import Stopped
+from evodrome.cli.wording import counted, describe_score, number
+from evodrome.commands import command_line
+from evodrome.training.loop import Progress
+
+_LIVE_PAUSE, _PLAIN_PAUSE = 0.1, 2.0  # seconds between updates
+
+
+class _Display:
+    def __init__(self) -> None:
+        self._due = -math.inf
+        self._bar: Any = None
+
+    def __call__(self, progress: Progress) -> None:
+        if (now := time.monotonic()) < self._due:
+            return
+        row = progress.row
+        rate = row.steps / max(row.seconds, 1e-9)
+        text = (
+            f"generation {row.generation:,}{f', stage {row.stage + 1}' if row.stage else ''}: "
+            f"best {number(row.best)}, mean {number(row.mean)}, champion {number(row.champion)}, "
+            f"{number(round(rate / 1e6, 3))} M steps/s"
+        )
+        if not sys.stderr.isatty():
+            self._due = now + _PLAIN_PAUSE
+            print(text, file=sys.stderr)
+            return
+        self._due = now + _LIVE_PAUSE
+        if self._bar is None:
+            from rich import console
+            from rich import progress as bars
+
+            columns = bars.BarColumn(12), bars.TimeElapsedColumn(), "{task.description}"
+            self._bar = bars.Progress(
+                *columns,
+                console=console.Console(stderr=True),
+                transient=True,
+                redirect_stdout=False,
+            )
+            self._task = self._bar.add_task(text, total=progress.last_generation)
+            self._bar.start()
+        self._bar.update(self._task, description=text, completed=row.generation + 1)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+
+
+def train_in_view(training: Callable[[Callable[[Progress], None]], Run], as_json: bool) -> None:
+    """Call `training` with a progress display, and print what came of it."""
+    display, exit_code = _Display(), 0
+    try:
+        run = training(display)
+    except Stopped as stopped:
+        run, exit_code = stopped.run, 128 + stopped.signal
+    finally:
+        display.close()
+    print(_describe(run), file=sys.stderr if as_json else sys.stdout)
+    if as_json:
+        print(json.dumps(run.summary))
+    raise typer.Exit(exit_code)
+
+
+def _describe(run: Run) -> str:
+    tally, stages = run.tally, len(run.experiment.curriculum.stages)
+    ending = "Solved" if tally.solved else "Finished"
+    if not tally.solved and (stages or run.experiment.training.goal):
+        ending = "Goal not reached"
+    lines = [
+        f"{'Stopped' if tally.status == 'stopped' else ending} after "
+        f"{counted(tally.generations, 'generation')} and {counted(tally.evaluations, 'evaluation')}"
+        f", in {tally.seconds:.2f} s."
+    ]
+    if stages:
+        lines.append(f"Stages passed: {tally.stages_passed} of {stages}.")
+    if tally.heldout:
+        lines.append(describe_score(tally.heldout))
+    lines.append(f"The run is in {run.path}")
+    if tally.status == "stopped":
+        lines.append(f"Go on with: {command_line('resume', run.path)}")
+    return "\n".join(lines)

@@ -1,0 +1,36 @@
+"""`evodrome resume`."""
+
+from typing import Annotated
+
+from typer import Option
+
+import evodrome
+from evodrome.cli import options
+
+
+def resume(
+    run: options.RunFolder,
+    generations: Annotated[
+        int | None, Option(metavar="TOTAL", help="Train until the run has this many.")
+    ] = None,
+    forever: options.Forever = False,
+    threads: options.Threads = None,
+    device: options.Device = "cpu",
+    ray: options.Ray = None,
+    as_json: options.Json = False,
+) -> None:
+    """Continue a run exactly where it stopped."""
+    from evodrome.cli.progress import train_in_view
+
+    train_in_view(
+        lambda progress: evodrome.resume(
+            run,
+            generations=generations,
+            forever=forever,
+            threads=threads,
+            device=device,
+            ray=ray,
+            progress=progress,
+        ),
+        as_json,
+    )

@@ -1,0 +1,56 @@
+"""`evodrome train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import evodrome
+from evodrome.cli import options
+
+
+def train(
+    experiment: Annotated[
+        str, Argument(help="A recipe, a .toml file, gym:ID or file.py:WorldName.")
+    ],
+    algorithm: Annotated[
+        str | None, Option(metavar="ga|neat|cmaes|pgpe", help="Swap in this algorithm's defaults.")
+    ] = None,
+    population: Annotated[int | None, Option(help="Genomes in each generation.")] = None,
+    generations: Annotated[
+        int | None, Option(help="Run exactly this many, whatever the goal.")
+    ] = None,
+    forever: options.Forever = False,
+    seed: Annotated[int | None, Option(help="The source of all randomness.")] = None,
+    tracks: options.Tracks = None,
+    assignments: options.Assignments = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The run's folder; a new one in runs/ by default.")
+    ] = None,
+    threads: options.Threads = None,
+    device: options.Device = "cpu",
+    ray: options.Ray = None,
+    as_json: options.Json = False,
+) -> None:
+    """Evolve a champion, until the experiment's goal or budget."""
+    from evodrome.cli.progress import train_in_view
+    from evodrome.experiments.reading import parse_assignments
+
+    train_in_view(
+        lambda progress: evodrome.train(
+            experiment,
+            algorithm=algorithm,
+            population=population,
+            generations=generations,
+            forever=forever,
+            seed=seed,
+            tracks=tracks or (),
+            settings=parse_assignments(assignments or ()),
+            out=out,
+            threads=threads,
+            device=device,
+            ray=ray,
+            progress=progress,
+        ),
+        as_json,
+    )

@@ -1,0 +1,27 @@
+"""Numbers and scores as the terminal shows them."""
+
+from typing import Any
+
+_NOT_METRICS = ("episodes", "unseen", "fitness", "fitness_ci95")
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return "invalid"
+    return f"{value:,.0f}" if 10_000 <= abs(value) < 1e12 else f"{value:.5g}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def describe_score(score: dict[str, Any]) -> str:
+    text = f"Fitness {number(score['fitness'])}"
+    if not score["unseen"]:
+        text += f" in {counted(score['episodes'], 'fixed episode')}; this world has no unseen ones."
+    else:
+        if interval := score["fitness_ci95"]:
+            text += f" (95% interval {number(interval[0])} to {number(interval[1])})"
+        text += f" over {counted(score['episodes'], 'unseen episode')}."
+    metrics = [f"{name} {number(mean)}" for name, mean in score.items() if name not in _NOT_METRICS]
+    return f"{text}\nMeans: {', '.join(metrics)}." if metrics else text

@@ -1,0 +1,1 @@
+"""Evaluators: genomes and episodes in; fitness, steps and metrics out."""

@@ -1,0 +1,91 @@
+"""The CPU evaluator: one tile for each thread, all drawing on one queue of jobs."""
+
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from evodrome.engine.contract import Evaluator, Interrupted, Results
+from evodrome.engine.tile import Batch, Tile
+from evodrome.engine.world_callbacks import CompiledWorld
+from evodrome.errors import InputError
+from evodrome.interface import Episodes
+from evodrome.networks.contract import Network
+from evodrome.numerics.lanes import LANES
+from evodrome.worlds.contract import Task, World
+
+MAX_THREADS = 1024
+_SLICE_SECONDS = 0.05  # how long compiled code runs before Python can notice Ctrl-C
+_WAKING_SECONDS = 100e-6  # a thread given less work than this costs more than it saves
+_FEWEST_LANES = 4
+_WORLDS_KEPT = 8
+
+
+def usable_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+class CpuEvaluator(Evaluator):
+    def __init__(self, threads: int | None = None) -> None:
+        super().__init__()
+        self.threads = usable_cores() if threads is None else threads
+        if not 1 <= self.threads <= MAX_THREADS:
+            raise InputError(f"threads: expected 1 to {MAX_THREADS}, got {threads}.")
+        self._pool = ThreadPoolExecutor(self.threads, "evodrome")
+        self._tiles: dict[int, Tile] = {}
+        self._callbacks: dict[Any, Any] = {}
+        self._worlds: dict[Any, CompiledWorld] = {}
+        # Timings only decide who does the work, which never changes a result.
+        self._work_seconds: dict[int, float] = {}
+        self._slice_steps = 256
+
+    def evaluate(
+        self, task: Task, network: Network[Any], genomes: Any, episodes: Episodes
+    ) -> Results:
+        assert isinstance(task, World)
+        batch = Batch(self._compiled(task, network), network, genomes, episodes)
+        worthwhile = int(self._work_seconds.get(batch.jobs, 1.0) / _WAKING_SECONDS)
+        threads = max(1, min(self.threads, batch.jobs // _FEWEST_LANES, worthwhile))
+        lanes = min(LANES, -(-batch.jobs // threads))
+        helpers = [self._pool.submit(self._work, batch, lanes, n) for n in range(1, threads)]
+        try:
+            seconds = self._work(batch, lanes, 0)
+            # A helper that has not started by now would find the queue empty.
+            seconds += sum(helper.result() for helper in helpers if not helper.cancel())
+        except BaseException:
+            batch.abandoned = True
+            for helper in helpers:
+                if not helper.cancel():
+                    helper.exception()
+            raise
+        self._work_seconds[batch.jobs] = seconds
+        return Results.from_table(batch.table.reshape(len(genomes), len(episodes.seeds), -1))
+
+    def _compiled(self, world: World, network: Network[Any]) -> CompiledWorld:
+        key = world, network.output_range, tuple(world.blanked)
+        if key not in self._worlds:
+            if len(self._worlds) == _WORLDS_KEPT:
+                self._worlds.clear()
+            self._worlds[key] = CompiledWorld(world, network.output_range, self._callbacks)
+        return self._worlds[key]
+
+    def _work(self, batch: Batch, lanes: int, thread: int) -> float:
+        """Run jobs until none is left. Returns the seconds that it took."""
+        tile = self._tiles.get(thread)
+        if tile is None or tile.shape != batch.tile_shape:
+            tile = self._tiles[thread] = Tile(batch.tile_shape)
+        tile.open(lanes)
+        started = now = time.perf_counter()
+        while tile.living:
+            if self.stop.is_set() or batch.abandoned:
+                raise Interrupted
+            steps, before = self._slice_steps, now
+            tile.run(batch, agent_steps=steps)
+            now = time.perf_counter()
+            if tile.living:
+                self._slice_steps = 1 + int(steps * min(16, _SLICE_SECONDS / (now - before + 1e-9)))
+        return now - started
+
+    def close(self) -> None:
+        self._pool.shutdown()

@@ -1,0 +1,63 @@
+"""A network's `forward`, compiled for the lanes of a tile. Sizes are run-time data."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from numba import types
+
+from evodrome.engine.world_callbacks import GENOME
+from evodrome.networks.contract import Network
+from evodrome.numerics.compilation import compile_callback
+from evodrome.numerics.lanes import LANES, rows
+from evodrome.numerics.words import offset
+
+_NARROW = 8  # lanes, for the last few agents of a batch
+
+_WORDS, _FLOATS = types.CPointer(types.int64), types.CPointer(types.float32)
+# (living lanes, tile, the four arrays of a Program, the tile's weights, the tile's values)
+_SIGNATURE = types.int64(
+    types.int64, _WORDS, types.CPointer(types.int32), _WORDS, _FLOATS, _WORDS, _FLOATS, _FLOATS
+)
+
+
+@functools.cache
+def network_callback(kind: type[Network[Any]]) -> Any:
+    loops = _in_lockstep(kind.forward) if kind.lockstep else _lane_by_lane(kind.forward)
+    return compile_callback(loops, _SIGNATURE, f"{kind.__name__.lower()} networks")
+
+
+def _in_lockstep(forward: Callable[[Any, Any, Any], None]) -> Callable[..., int]:
+    def callback(
+        lanes: int, _tile: Any, code: Any, _c: Any, _all: Any, _w: Any, weights: Any, values: Any
+    ) -> int:
+        if lanes > _NARROW:
+            forward(code, rows(weights, LANES), rows(values, LANES))
+        else:
+            forward(code, rows(weights, _NARROW), rows(values, _NARROW))
+        return 1
+
+    return callback
+
+
+def _lane_by_lane(forward: Callable[[Any, Any, Any], None]) -> Callable[..., int]:
+    def callback(
+        lanes: int,
+        tile: Any,
+        code: Any,
+        code_starts: Any,
+        weights: Any,
+        weight_starts: Any,
+        _tile_weights: Any,
+        values: Any,
+    ) -> int:
+        for lane in range(lanes):
+            genome = tile[GENOME * LANES + lane]
+            forward(
+                offset(code, code_starts[genome]),
+                offset(weights, weight_starts[genome]),
+                rows(offset(values, lane), 1),
+            )
+        return 1
+
+    return callback

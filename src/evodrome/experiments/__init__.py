@@ -1,0 +1,1 @@
+"""Experiments: what to train, as data, and how that data becomes objects."""

@@ -1,0 +1,55 @@
+"""The experiment: everything that decides a run's result.
+
+The world, network and algorithm tables each name a kind, whose own schema `Setup` applies. They
+stay plain here so that a stored experiment can be read without loading its world's code.
+"""
+
+from typing import Any
+
+from pydantic import Field
+
+from evodrome.experiments.conditions import Condition
+from evodrome.experiments.curriculum import Curriculum
+from evodrome.settings import PRIMARY, Settings
+
+MAX_EPISODES = 1_000_000
+MAX_GENERATIONS = 1_000_000_000
+MAX_SEED = 2**63 - 1
+
+
+class Training(Settings):
+    seed: int = Field(0, ge=0, le=MAX_SEED, json_schema_extra=PRIMARY)
+    """The source of all of the run's randomness."""
+    generations: int = Field(200, ge=1, le=MAX_GENERATIONS, json_schema_extra=PRIMARY)
+    """The budget: where the run stops if it has not reached its goal."""
+    goal: Condition = Field(default_factory=dict)
+    """Bounds on the champion's mean fitness or metrics over the validation episodes."""
+    episodes: int = Field(1, ge=1, le=MAX_EPISODES)
+    """Episodes for each agent in a generation. Each generation draws new ones."""
+    validation_episodes: int = Field(32, ge=1, le=MAX_EPISODES)
+    """The fixed episodes on which candidates for champion are compared."""
+    validate_every: int = Field(1, ge=1)
+    """Generations between validations."""
+    candidates: int = Field(1, ge=1, le=1000)
+    """How many of a generation's fittest are validated, beside the algorithm's own best guess."""
+    heldout_episodes: int = Field(100, ge=1, le=MAX_EPISODES)
+    """Episodes for the reported score. They influence nothing else."""
+    validation_world: dict[str, Any] = Field(default_factory=dict)
+    """World settings that differ in validation and held-out episodes."""
+    heldout_world: dict[str, Any] = Field(default_factory=dict)
+    """World settings that differ further in held-out episodes."""
+
+
+class Experiment(Settings):
+    description: str = ""
+    """One line about the experiment."""
+    warnings: tuple[str, ...] = ()
+    """What could not be honoured when the experiment was imported from another tool."""
+    world: dict[str, Any]
+    """The world's `name` and its settings."""
+    network: dict[str, Any] = Field(default_factory=dict)
+    """The network's `kind` and its settings."""
+    algorithm: dict[str, Any] = Field(default_factory=dict)
+    """The algorithm's `name` and its settings."""
+    curriculum: Curriculum = Field(default_factory=Curriculum)
+    training: Training = Field(default_factory=Training)

@@ -1,0 +1,1 @@
+"""What a run leaves on disk: its folder, its database and its champion file."""

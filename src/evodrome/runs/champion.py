@@ -1,0 +1,74 @@
+"""champion.json: one network, with all that is needed to score it again or export it."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from evodrome.engine.policy import Policy
+from evodrome.errors import InputError
+from evodrome.experiments.schema import MAX_EPISODES, MAX_SEED
+from evodrome.experiments.setup import make_network
+from evodrome.files import MEGABYTE, read_text, write_whole
+from evodrome.interface import Interface
+from evodrome.runs.records import FORMAT_VERSION, Score, Standing, check_version
+from evodrome.settings import Settings, parse
+
+CHAMPION_FILE = "champion.json"
+MAX_CHAMPION_BYTES = 64 * MEGABYTE
+
+
+class ChampionRecord(Settings):
+    format: Literal["evodrome-champion"] = "evodrome-champion"
+    version: int = FORMAT_VERSION
+    algorithm: str
+    seed: int = Field(ge=0, le=MAX_SEED)
+    standing: Standing
+    heldout_episodes: int = Field(ge=1, le=MAX_EPISODES)
+    heldout: Score | None = None
+    interface: Interface
+    network: dict[str, Any]
+    world: dict[str, Any]  # the settings of held-out episodes
+    source_sha256: str | None = None
+    genome: dict[str, Any]
+
+
+class Champion(Policy):
+    """A policy that knows where it came from."""
+
+    def __init__(self, record: ChampionRecord) -> None:
+        network = make_network(record.network, record.interface)
+        genome = network.from_arrays(record.genome)
+        if len(genome) != 1:
+            raise InputError(f"expected one genome, got {len(genome)}.")
+        super().__init__(record.interface, network, genome)
+        self.record = record
+
+    def save(self, path: str | Path) -> None:
+        write_champion(self.record, Path(path))
+
+
+def write_champion(record: ChampionRecord, path: Path) -> None:
+    fields = record.model_dump(mode="json").items()
+    lines = ",\n".join(f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in fields)
+    write_whole(path, f"{{\n{lines}\n}}\n")
+
+
+def read_champion(path: Path) -> Champion:
+    return parse_champion(read_text(path, MAX_CHAMPION_BYTES), str(path))
+
+
+def parse_champion(text: str, name: str) -> Champion:
+    """The champion in a file's text. `name` is for messages."""
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name}: not a whole champion file ({error}). Copy it again.") from error
+    if not isinstance(data, dict) or data.get("format") != "evodrome-champion":
+        raise InputError(f"{name}: not a champion file. Use the {CHAMPION_FILE} of a run.")
+    check_version(data.get("version"), name)
+    try:
+        return Champion(parse(ChampionRecord, data))
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error

@@ -1,0 +1,100 @@
+"""The reading side of a run's folder. It works during training, and runs none of the content."""
+
+import contextlib
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evodrome.errors import InputError
+from evodrome.experiments.setup import make_network
+from evodrome.networks.contract import Arrays, Network
+from evodrome.runs.database import DATABASE_FILE, connect, from_blob, is_locked, reading
+from evodrome.runs.records import Crowd, Generation, Header, Standing, Tally, check_version
+from evodrome.settings import parse
+
+
+class RunReader:
+    """Each call reads afresh, and holds nothing open."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._path = folder / DATABASE_FILE
+        if not self._path.is_file():
+            raise InputError(f"{folder} is not a run: it has no {DATABASE_FILE}. Check the path.")
+        check_version(self._select("PRAGMA user_version")[0][0], self._path)
+        rows = self._select("SELECT header FROM header")
+        with reading(self._path):
+            self.header = parse(Header, json.loads(rows[0][0]))
+
+    @cached_property
+    def network(self) -> Network[Any]:
+        return make_network(self.header.experiment.network, self.header.interface)
+
+    def tally(self) -> Tally:
+        """Where the run stands. One whose trainer was killed is "stopped"."""
+        # Asked on both sides of the read, so that a trainer starting or ending is not missed.
+        was_locked = is_locked(self.folder)
+        rows = self._select("SELECT tally FROM tally")
+        with reading(self._path):
+            tally = parse(Tally, json.loads(rows[0][0]))
+        if tally.status == "training" and not was_locked and not is_locked(self.folder):
+            tally.status = "stopped"
+        return tally
+
+    def history(self, first: int = 0, most: int | None = None) -> list[Generation]:
+        """Generations from `first` on; with `most`, no more than that, evenly spread to the last.
+
+        A thinned history is read by key, so its cost does not grow with the run.
+        """
+        last = self._select("SELECT coalesce(max(generation), -1) FROM history")[0][0]
+        if most is None or last - first < most:
+            rows = self._select("SELECT * FROM history WHERE generation >= ?", first)
+        else:
+            wanted = np.linspace(last, first, most).round().astype(int).tolist()
+            query = "SELECT * FROM history WHERE generation IN (SELECT value FROM json_each(?))"
+            rows = self._select(query, json.dumps(wanted))
+        with reading(self._path):
+            details = json.loads(f"[{','.join(row[-1] for row in rows)}]")
+            return [
+                Generation._make((*row[:-1], more)) for row, more in zip(rows, details, strict=True)
+            ]
+
+    def checkpoint(self) -> Arrays:
+        rows = self._select("SELECT state FROM checkpoint")
+        with reading(self._path):
+            return from_blob(rows[0][0])
+
+    def champion(self, generation: int | None = None) -> tuple[Standing, Any] | None:
+        """The champion, and its genome, as of a generation or of now. None before the first."""
+        rows = self._latest("standing, genome FROM champions", generation)
+        with reading(self._path):
+            for standing, blob in rows:
+                return parse(Standing, json.loads(standing)), self.network.from_arrays(
+                    from_blob(blob)
+                )
+        return None
+
+    def crowd_generations(self) -> list[int]:
+        return [row[0] for row in self._select("SELECT generation FROM crowds ORDER BY 1")]
+
+    def crowd(self, generation: int | None = None) -> Crowd:
+        """The latest stored crowd, or the latest up to a generation."""
+        rows = self._latest("generation, stage, fitness, genomes FROM crowds", generation)
+        if not rows:
+            raise InputError(f"{self.folder} has stored no such generation yet. Train it further.")
+        with reading(self._path):
+            stored, stage, fitness, blob = rows[0]
+            genomes = self.network.from_arrays(from_blob(blob))
+            stage = self.header.experiment.curriculum.stage_after(int(stage))
+            return Crowd(stored, stage, genomes, np.frombuffer(fitness, "<f8", len(genomes)))
+
+    def _latest(self, what: str, generation: int | None) -> list[Any]:
+        query = f"SELECT {what} WHERE generation <= ? ORDER BY generation DESC LIMIT 1"
+        return self._select(query, 2**62 if generation is None else min(generation, 2**62))
+
+    def _select(self, query: str, *values: Any) -> list[Any]:
+        with reading(self._path), contextlib.closing(connect(self._path)) as database:
+            return database.execute(query, values).fetchall()

@@ -1,0 +1,99 @@
+"""The records that runs and champion files are made of."""
+
+from typing import Any, Literal, NamedTuple
+
+from pydantic import ConfigDict, Field
+
+from evodrome.errors import InputError
+from evodrome.experiments.schema import Experiment
+from evodrome.interface import Interface
+from evodrome.settings import Settings
+
+FORMAT_VERSION = 1
+
+# episodes, unseen, fitness, fitness_ci95, and the mean of each metric. Invalid means are None.
+Score = dict[str, Any]
+
+
+def check_version(version: Any, what: object) -> None:
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(
+            f"{what} has format {version}, and this Evodrome reads up to {FORMAT_VERSION}. "
+            "Upgrade Evodrome to open it."
+        )
+    if version != FORMAT_VERSION:
+        raise InputError(f"{what} is damaged, or was not written by Evodrome.")
+
+
+class WorldSource(Settings):
+    """The code of a user's world, as a record. It is never run from here."""
+
+    sha256: str
+    text: str
+
+
+class Header(Settings):
+    """What a run is. It is written once."""
+
+    experiment: Experiment
+    interface: Interface
+    source: WorldSource | None = None
+    started_from: str | None = None
+
+
+class Standing(Settings):
+    """How a champion was chosen."""
+
+    generation: int = Field(ge=0)
+    stage: int = Field(ge=0)
+    meets_goal: bool
+    validation: Score
+
+
+class Tally(Settings):
+    """The training loop's state at a checkpoint, beside the algorithm's own."""
+
+    model_config = ConfigDict(frozen=False)
+
+    generations: int = Field(0, ge=0, lt=2**62)
+    evaluations: int = Field(0, ge=0, lt=2**62)
+    steps: int = Field(0, ge=0, lt=2**62)
+    seconds: float = Field(0.0, ge=0)
+    stages_passed: int = Field(0, ge=0)
+    streak: int = Field(0, ge=0)
+    history_hash: str = ""
+    digest: str = ""
+    solved: bool = False
+    heldout: Score | None = None
+    # "goal" is the experiment's goal or budget; a number is an exact count of generations.
+    until: Literal["goal", "forever"] | int = "goal"
+    status: Literal["training", "finished", "stopped", "failed"] = "training"
+    error: str | None = None
+
+
+class Generation(NamedTuple):
+    """One row of the history. Generations count from 0; missing and invalid values are None."""
+
+    generation: int
+    evaluations: int  # evaluations, steps and seconds are totals so far
+    steps: int
+    seconds: float
+    stage: int
+    best: float | None
+    mean: float | None
+    spread: float | None  # the standard deviation
+    worst: float | None
+    invalid: int  # agents whose fitness was NaN or infinite
+    validation: float | None  # the best candidate's, in generations that validate
+    champion: float | None  # the champion's validation fitness
+    diversity: float | None
+    details: dict[str, Any]  # the algorithm's other statistics, and the metrics' means
+
+
+class Crowd(NamedTuple):
+    """The stored agents of a generation, the fittest first."""
+
+    generation: int
+    stage: int
+    genomes: Any
+    fitness: Any

@@ -1,0 +1,136 @@
+"""The writing side of a run's folder. Only the training loop uses it."""
+
+import contextlib
+import itertools
+import json
+import re
+import sqlite3
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evodrome.errors import EvodromeError, InputError
+from evodrome.experiments.writing import experiment_files
+from evodrome.files import write_whole
+from evodrome.networks.contract import Arrays, Network
+from evodrome.runs.database import DATABASE_FILE, TABLES, connect, lock, to_blob
+from evodrome.runs.records import Generation, Header, Standing, Tally
+
+CROWD_AGENTS = 300
+CROWD_BYTES = 800_000
+_EARLY_GENERATIONS = 30
+
+
+def keeps_crowd(generation: int) -> bool:
+    """True for the first generations, and then for four in each doubling of the count."""
+    return generation < _EARLY_GENERATIONS or generation % (1 << generation.bit_length() - 3) == 0
+
+
+def new_folder(name: str, parent: Path = Path("runs")) -> Path:
+    """Make an empty folder that is named for the experiment and the time."""
+    stem = (
+        f"{re.sub(r'[^A-Za-z0-9_]+', '-', name).strip('-')[:60]}-{time.strftime('%Y%m%d-%H%M%S')}"
+    )
+    parent.mkdir(parents=True, exist_ok=True)
+    for attempt in itertools.count(1):
+        folder = parent / (stem if attempt == 1 else f"{stem}-{attempt}")
+        with contextlib.suppress(FileExistsError):
+            folder.mkdir()
+            break
+    return folder
+
+
+def check_vacant(folder: Path) -> None:
+    if (folder / DATABASE_FILE).exists():
+        raise InputError(f"{folder} already holds a run. Resume it, or choose another folder.")
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is not an empty folder. Choose a new one.")
+
+
+class RunWriter:
+    """Holds the run's lock, gathers records, and stores them together with a checkpoint."""
+
+    def __init__(self, folder: Path, network: Network[Any]) -> None:
+        self.folder = folder
+        self._network = network
+        self._lock = lock(folder)
+        self._history: list[Generation] = []
+        self._champions: list[tuple[int, str, memoryview]] = []
+        self._crowds: list[tuple[Any, ...]] = []
+        self._latest: tuple[int, int, Any, NDArray[np.float64]] | None = None
+
+    def create(self, header: Header, tally: Tally, state: Arrays) -> None:
+        """Write a new run. Its database appears last, and whole."""
+        path = self.folder / DATABASE_FILE
+        if path.exists():  # another process has come and gone since the folder was checked
+            check_vacant(self.folder)
+        files = experiment_files(header.experiment)
+        if header.source:
+            files["world.py.txt"] = header.source.text
+        for name, text in files.items():
+            write_whole(self.folder / name, text)
+        draft = path.with_suffix(".draft")
+        with self._transaction(draft, create=True) as database:
+            database.executescript(f"BEGIN; {TABLES}")
+            database.execute("INSERT INTO header VALUES (?)", [header.model_dump_json()])
+            database.execute("INSERT INTO tally VALUES (?)", [tally.model_dump_json()])
+            database.execute("INSERT INTO checkpoint VALUES (?)", [to_blob(state)])
+        draft.replace(path)
+
+    def add_generation(self, row: Generation, genomes: Any, fitness: NDArray[np.float64]) -> None:
+        self._history.append(row)
+        self._latest = row.generation, row.stage, genomes, fitness
+        if keeps_crowd(row.generation):
+            self._add_latest_crowd()
+
+    def add_champion(self, standing: Standing, genome: Any) -> None:
+        blob = to_blob(self._network.to_arrays(genome))
+        self._champions.append((standing.generation, standing.model_dump_json(), blob))
+
+    def commit(self, tally: Tally, state: Arrays | None) -> None:
+        """Store all that was added, the tally and (if it changed) the state: all or nothing."""
+        self._add_latest_crowd()
+        rows = [(*row[:-1], json.dumps(row.details, separators=",:")) for row in self._history]
+        with self._transaction(self.folder / DATABASE_FILE) as database:
+            database.execute("UPDATE tally SET tally = ?", [tally.model_dump_json()])
+            if state is not None:
+                database.execute("UPDATE checkpoint SET state = ?", [to_blob(state)])
+            if self._crowds:
+                database.execute("DELETE FROM crowds WHERE NOT kept")
+            places = ", ".join("?" * len(Generation._fields))
+            database.executemany(f"INSERT INTO history VALUES ({places})", rows)
+            database.executemany("INSERT INTO champions VALUES (?, ?, ?)", self._champions)
+            database.executemany("INSERT INTO crowds VALUES (?, ?, ?, ?, ?)", self._crowds)
+        self._history, self._champions, self._crowds = [], [], []
+
+    def close(self) -> None:
+        self._lock.close()
+
+    def _add_latest_crowd(self) -> None:
+        if self._latest is None:
+            return
+        (generation, stage, genomes, fitness), self._latest = self._latest, None
+        size = sum(array.nbytes for array in self._network.to_arrays(genomes).values())
+        count = max(1, min(len(genomes), CROWD_AGENTS, CROWD_BYTES * len(genomes) // max(size, 1)))
+        # Evenly spaced ranks, so that a sample looks like its generation.
+        chosen = np.argsort(-fitness, kind="stable")[np.arange(count) * len(genomes) // count]
+        blobs = (
+            fitness[chosen].astype("<f8").tobytes(),
+            to_blob(self._network.to_arrays(genomes[chosen])),
+        )
+        self._crowds.append((generation, stage, keeps_crowd(generation), *blobs))
+
+    @contextlib.contextmanager
+    def _transaction(self, path: Path, create: bool = False) -> Iterator[sqlite3.Connection]:
+        try:
+            with contextlib.closing(connect(path, create)) as database, database:
+                yield database
+        except sqlite3.Error as error:
+            raise EvodromeError(
+                f"{self.folder} could not be saved: {error}. What was stored before is intact; "
+                "put that right, then resume the run."
+            ) from error

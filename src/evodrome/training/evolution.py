@@ -1,0 +1,183 @@
+"""One generation: ask, evaluate, validate, tell. It knows nothing of files or clocks."""
+
+import hashlib
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evodrome.engine.contract import Evaluator, draw_episodes
+from evodrome.experiments.conditions import holds
+from evodrome.experiments.setup import Setup
+from evodrome.interface import Episodes
+from evodrome.runs.records import Generation, Standing, Tally
+from evodrome.training.scores import episode_means, finite, score
+from evodrome.worlds.contract import Task
+
+# Stage, whether the goal is met, validation fitness: compared in that order.
+Rank = tuple[int, bool, float]
+
+
+class Contender(NamedTuple):
+    standing: Standing
+    genome: Any
+
+    @property
+    def rank(self) -> Rank:
+        fitness = self.standing.validation.get("fitness")
+        valid = isinstance(fitness, float | int)
+        return self.standing.stage, self.standing.meets_goal, fitness if valid else -math.inf  # type: ignore[return-value]
+
+
+class Trial(NamedTuple):
+    """A generation that has been scored and has not yet changed anything."""
+
+    genomes: Any
+    fitness: NDArray[np.float64]  # invalid scores are -inf
+    selection: NDArray[np.float64]  # the same, with the world's bonus
+    steps: int
+    streak: int
+    statistics: dict[str, Any]
+    validation: float | None
+    new_champion: Contender | None
+
+
+class Evolution:
+    """`attempt` may be abandoned at any point; only `accept` changes the state."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self.algorithm = setup.new_algorithm()
+        self.tally = Tally()
+        self.champion: Contender | None = None
+        self._training = setup.experiment.training
+        self._curriculum = setup.experiment.curriculum
+        self._validation_episodes: dict[Task, Episodes] = {}
+
+    @property
+    def stage(self) -> int:
+        return self._curriculum.stage_after(self.tally.stages_passed)
+
+    def attempt(self, evaluator: Evaluator, judge: Evaluator) -> Trial:
+        """Score this generation on `evaluator`, and validate its best on `judge`."""
+        generation, training = self.tally.generations, self._training
+        task = self.setup.training_task(self.stage, generation)
+        episodes = draw_episodes(task, training.episodes, training.seed, "training", generation)
+        genomes = self.algorithm.ask()
+        results = evaluator.evaluate(task, self.setup.network, genomes, episodes)
+        means = episode_means(results, task.metrics)
+        fitness = np.where(np.isfinite(means["fitness"]), means["fitness"], -np.inf)
+        bonus = task.selection_bonus(results.metrics)
+        selection = fitness if bonus is None else fitness + bonus.mean(axis=1)
+
+        streak, passes = 0, False
+        if self.tally.stages_passed < len(self._curriculum.stages):
+            stage = self._curriculum.stages[self.stage]
+            streak = self.tally.streak + 1 if stage.is_met(means) else 0
+            passes = streak >= stage.streak
+        validation = new_champion = None
+        if passes or generation % training.validate_every == 0:
+            validation, new_champion = self._validate(judge, genomes, fitness)
+
+        statistics = self.algorithm.statistics()
+        if task.metrics:
+            totals = {name: finite(means[name].sum() / len(fitness)) for name in task.metrics}
+            statistics = {**statistics, "metrics": totals}
+        steps = int(results.steps.sum())
+        return Trial(
+            genomes, fitness, selection, steps, streak, statistics, validation, new_champion
+        )
+
+    def accept(self, trial: Trial) -> Generation:
+        """Learn from the trial and move on. Returns its row of the history."""
+        self.algorithm.tell(trial.selection)
+        tally, stage, stages = self.tally, self.stage, self._curriculum.stages
+        self.champion = trial.new_champion or self.champion
+        assert self.champion is not None  # generation 0 always validates
+        tally.generations += 1
+        tally.evaluations += len(trial.fitness)
+        tally.steps += trial.steps
+        chained = tally.history_hash.encode() + trial.fitness.astype("<f8").tobytes()
+        tally.history_hash = hashlib.sha256(chained).hexdigest()
+        if stages:
+            passed = trial.streak >= stages[stage].streak
+            tally.stages_passed += passed
+            tally.streak = 0 if passed else trial.streak
+        tally.solved = (
+            bool(stages or self._training.goal)
+            and tally.stages_passed >= len(stages)
+            and self.champion.standing.meets_goal
+        )
+        valid = trial.fitness[trial.fitness > -np.inf]
+        details = dict(trial.statistics)
+        diversity = finite(details.pop("diversity"))
+        return Generation(
+            tally.generations - 1,
+            tally.evaluations,
+            tally.steps,
+            tally.seconds,
+            stage,
+            *_summarise(valid),
+            len(trial.fitness) - len(valid),
+            trial.validation,
+            self.champion.standing.validation.get("fitness"),
+            diversity,
+            details,
+        )
+
+    def digest(self) -> str:
+        """A hash of the fitness history and the champion's genome."""
+        digest = hashlib.sha256(self.tally.history_hash.encode())
+        if self.champion:
+            for _, array in sorted(self.setup.network.to_arrays(self.champion.genome).items()):
+                digest.update(array.tobytes())
+        return digest.hexdigest()
+
+    def _validate(
+        self, judge: Evaluator, genomes: Any, fitness: NDArray[np.float64]
+    ) -> tuple[float | None, Contender | None]:
+        """The best candidate's validation fitness, and the candidate if it beats the champion."""
+        training, network, stage = self._training, self.setup.network, self.stage
+        if training.candidates == 1:
+            candidates = genomes[fitness.argmax(keepdims=True)]
+        else:
+            candidates = genomes[np.argsort(-fitness, kind="stable")[: training.candidates]]
+        if (centre := self.algorithm.centre()) is not None:
+            candidates = network.join(candidates, centre)
+        task = self.setup.validation_task(stage)
+        if task not in self._validation_episodes:
+            count = training.validation_episodes
+            self._validation_episodes = {
+                task: draw_episodes(task, count, training.seed, "validation")
+            }
+        results = judge.evaluate(task, network, candidates, self._validation_episodes[task])
+        means = episode_means(results, task.metrics)
+        ranks: list[Rank] = []
+        for index in range(len(candidates)):
+            own = {name: float(column[index]) for name, column in means.items()}
+            valid = math.isfinite(own["fitness"])
+            meets_goal = valid and holds(training.goal, own)
+            ranks.append((stage, meets_goal, own["fitness"] if valid else -math.inf))
+        best = ranks.index(max(ranks))
+        if self.champion and ranks[best] <= self.champion.rank:
+            return finite(ranks[best][2]), None
+        standing = Standing(
+            generation=self.tally.generations,
+            stage=stage,
+            meets_goal=ranks[best][1],
+            validation=score(task, results, best),
+        )
+        return finite(ranks[best][2]), Contender(standing, candidates[np.array([best])])
+
+
+def _summarise(
+    fitness: NDArray[np.float64],
+) -> tuple[float | None, float | None, float | None, float | None]:
+    """Best, mean, standard deviation and worst."""
+    if not len(fitness):
+        return None, None, None, None
+    with np.errstate(over="ignore", invalid="ignore"):
+        mean = fitness.sum() / len(fitness)
+        spread = math.sqrt(np.square(fitness - mean).sum() / len(fitness))
+    return float(fitness.max()), finite(mean), finite(spread), float(fitness.min())

@@ -1,0 +1,184 @@
+"""The training loop: generations until a target, stored as they go."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from evodrome.engine.choosing import Hardware, local_evaluator, training_evaluator
+from evodrome.engine.contract import Evaluator, Interrupted
+from evodrome.errors import EvodromeError
+from evodrome.experiments.tasks import make_task
+from evodrome.numerics.compilation import seconds_compiling
+from evodrome.runs.champion import CHAMPION_FILE, ChampionRecord, write_champion
+from evodrome.runs.records import Generation, Header, Tally
+from evodrome.runs.writer import RunWriter
+from evodrome.training.evolution import Evolution
+from evodrome.training.scores import heldout_score
+from evodrome.training.signals import StopSignals
+
+_LONGEST_UNSAVED = 5.0  # seconds
+_WORK_PER_COMMIT = 20  # a large checkpoint is saved less often, to keep its cost near 1 in 20
+_PARTING_SECONDS = 0.25  # how long a stopped run may spend on its held-out score
+
+
+class Progress(NamedTuple):
+    folder: Path
+    row: Generation
+    last_generation: int | None  # the count at which the run will end at the latest
+
+
+@dataclass
+class Controls:
+    """How a run is carried out and watched. None of it changes a result on the CPU."""
+
+    hardware: Hardware = field(default_factory=Hardware)
+    # Called after each generation. It may block; that time is not counted.
+    progress: Callable[[Progress], None] | None = None
+    stop: threading.Event = field(default_factory=threading.Event)
+    commit_every: float = 1.0  # seconds; 0 stores each generation before `progress` is called
+
+
+class Loop:
+    """Enter it to open the evaluators, which may fail before anything is written."""
+
+    def __init__(self, evolution: Evolution, header: Header, controls: Controls) -> None:
+        self._evolution = evolution
+        self._header = header
+        self._controls = controls
+        self._stored_generations = evolution.tally.generations
+        self._written: ChampionRecord | None = None
+        self.signals = StopSignals(controls.stop)
+
+    def __enter__(self) -> "Loop":
+        hardware = self._controls.hardware
+        task = self._evolution.setup.validation_task(self._evolution.stage)
+        with contextlib.ExitStack() as stack:
+            self._judge = stack.enter_context(local_evaluator(task, hardware.threads))
+            other = training_evaluator(task, hardware)
+            self._evaluator: Evaluator = stack.enter_context(other) if other else self._judge
+            self._judge.stop = self._evaluator.stop = self._controls.stop
+            self._open = stack.pop_all()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._open.close()
+
+    def run(self, writer: RunWriter) -> None:
+        """Train until the tally's target or a stop. Whatever happens, whole generations are kept."""
+        tally = self._evolution.tally
+        tally.status, tally.error, tally.heldout = "training", None, None
+        with self.signals:
+            self._commit(writer)
+            try:
+                self._train(writer)
+                self._score_heldout()
+                tally.status = "finished"
+            except Interrupted:
+                tally.status = "stopped"
+                self._commit(writer)
+                self._score_heldout_briefly()
+            except BaseException as error:
+                tally.status, tally.error = "failed", str(error) or type(error).__name__
+                with contextlib.suppress(EvodromeError, OSError):
+                    self._commit(writer)
+                raise
+            self._commit(writer)
+
+    def _train(self, writer: RunWriter) -> None:
+        evolution, controls, tally = self._evolution, self._controls, self._evolution.tally
+        budget = evolution.setup.experiment.training.generations
+        last = _last_generation(tally, budget)
+        due = time.perf_counter() + controls.commit_every
+        counted = _clock()
+        while (last is None or tally.generations < last) and not (
+            tally.solved and tally.until == "goal"
+        ):
+            self.signals.abandon = True
+            try:
+                if controls.stop.is_set():
+                    raise Interrupted
+                trial = evolution.attempt(self._evaluator, self._judge)
+            finally:
+                self.signals.abandon = False
+            row = evolution.accept(trial)
+            now = _clock()
+            tally.seconds += now - counted
+            row = row._replace(seconds=tally.seconds)
+            writer.add_generation(row, trial.genomes, trial.fitness)
+            if trial.new_champion:
+                writer.add_champion(*trial.new_champion)
+            if (started := time.perf_counter()) >= due:
+                self._commit(writer)
+                took = time.perf_counter() - started
+                wait = max(controls.commit_every, min(_WORK_PER_COMMIT * took, _LONGEST_UNSAVED))
+                due = started + wait if controls.commit_every else 0.0
+            counted = now
+            if controls.progress:
+                paused = _clock()
+                controls.progress(Progress(writer.folder, row, last))
+                counted += _clock() - paused
+
+    def _score_heldout(self) -> None:
+        evolution = self._evolution
+        setup, training = evolution.setup, evolution.setup.experiment.training
+        if evolution.champion:
+            task = make_task(setup.kind, setup.heldout_world())
+            genome, count = evolution.champion.genome, training.heldout_episodes
+            score = heldout_score(self._judge, task, setup.network, genome, count, training.seed)
+            evolution.tally.heldout = score
+
+    def _score_heldout_briefly(self) -> None:
+        self._judge.stop = threading.Event()
+        timer = threading.Timer(_PARTING_SECONDS, self._judge.stop.set)
+        timer.start()
+        try:
+            with contextlib.suppress(Interrupted):
+                self._score_heldout()
+        finally:
+            timer.cancel()
+
+    def _commit(self, writer: RunWriter) -> None:
+        evolution, tally = self._evolution, self._evolution.tally
+        tally.digest = evolution.digest()
+        moved_on = tally.generations != self._stored_generations
+        writer.commit(tally, evolution.algorithm.state() if moved_on else None)
+        self._stored_generations = tally.generations
+        if not (champion := evolution.champion):
+            return
+        written = self._written
+        if not written or (written.standing, written.heldout) != (champion.standing, tally.heldout):
+            setup, experiment, source = (
+                evolution.setup,
+                self._header.experiment,
+                self._header.source,
+            )
+            arrays = setup.network.to_arrays(champion.genome)
+            record = ChampionRecord(
+                algorithm=experiment.algorithm["name"],
+                seed=experiment.training.seed,
+                standing=champion.standing,
+                heldout_episodes=experiment.training.heldout_episodes,
+                heldout=tally.heldout,
+                interface=setup.interface,
+                network=experiment.network,
+                world=setup.heldout_world(),
+                source_sha256=source and source.sha256,
+                genome={name: array.tolist() for name, array in arrays.items()},
+            )
+            write_champion(record, writer.folder / CHAMPION_FILE)
+            self._written = record
+
+
+def _last_generation(tally: Tally, budget: int) -> int | None:
+    if tally.until == "forever":
+        return None
+    return budget if tally.until == "goal" else tally.until
+
+
+def _clock() -> float:
+    """Seconds that stand still during compilation."""
+    return time.perf_counter() - seconds_compiling()
