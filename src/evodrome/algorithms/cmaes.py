@@ -1,0 +1,179 @@
+"""CMA-ES with active covariance updates and restarts.
+
+Equation numbers are those of Hansen, "The CMA Evolution Strategy: A Tutorial" (2016). A Cholesky
+factor stands in for the covariance's symmetric root, which saves the eigendecomposition (Krause,
+Arbonès and Igel, "CMA-ES with Optimal Covariance Update and Storage Complexity", 2016).
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from evodrome.algorithms.blas import one_blas_thread
+from evodrome.algorithms.checks import saved_array
+from evodrome.algorithms.contract import MAX_POPULATION, AlgorithmSettings
+from evodrome.algorithms.strategy import GREATEST_STEP, LEAST_STEP, Strategy
+from evodrome.errors import InputError
+from evodrome.networks.contract import Arrays
+from evodrome.networks.layered import Layered, Weights
+from evodrome.settings import PRIMARY
+
+MAX_SIZE = 2000  # weights: memory grows with its square, and time with its cube
+_RESOLUTION = 1e-7  # of a float32, relative to its value
+
+
+class CmaEsSettings(AlgorithmSettings):
+    population: int = Field(64, ge=2, le=MAX_POPULATION, json_schema_extra=PRIMARY)
+    """How many genomes each generation has."""
+    step_size: float = Field(0.5, ge=1e-6, le=1000, json_schema_extra=PRIMARY)
+    """The standard deviation of each weight, at the start and after a restart."""
+    step_floor: float = Field(0.0, ge=0, le=1000)
+    """The step size never falls below this, which keeps the search from settling."""
+    patience: int = Field(0, ge=0, le=1_000_000_000)
+    """Restart after this many generations without a better fitness; 0 restarts only when the
+    search has converged or broken down. Leave it at 0 under a curriculum."""
+
+
+class Rates(NamedTuple):
+    """The tutorial's default parameters (its table 1)."""
+
+    weights: NDArray[np.float64]  # by rank; the worse half are negative
+    mass: float  # mu_eff
+    step_path: float  # c_sigma
+    damping: float  # d_sigma
+    shape_path: float  # c_c
+    rank_one: float  # c_1
+    rank_many: float  # c_mu
+
+
+def default_rates(size: int, population: int) -> Rates:
+    raw = math.log((population + 1) / 2) - np.log(np.arange(1, population + 1))  # (49)
+    good, bad = raw[: population // 2], raw[population // 2 :]
+    mass, bad_mass = (float(part.sum() ** 2 / (part**2).sum()) for part in (good, bad))
+    step_path = (mass + 2) / (size + mass + 5)  # (55)
+    damping = 1 + 2 * max(0, math.sqrt((mass - 1) / (size + 1)) - 1) + step_path
+    shape_path = (4 + mass / size) / (size + 4 + 2 * mass / size)  # (56)
+    one = 2 / ((size + 1.3) ** 2 + mass)  # (57)
+    many = min(1 - one - 1e-8, 2 * (mass - 2 + 1 / mass) / ((size + 2) ** 2 + mass))  # (58)
+    penalty = 0.0  # a single parent makes no rank-mu update
+    if many > 0:  # (50) to (52)
+        penalty = min(1 + one / many, 1 + 2 * bad_mass / (mass + 2), (1 - one - many) / size / many)
+    weights = np.concatenate([good / good.sum(), penalty * bad / -bad.sum()])  # (53)
+    return Rates(weights, mass, step_path, damping, shape_path, one, many)
+
+
+class CmaEs(Strategy):
+    """Learns which directions in weight space pay. It suits up to a few hundred weights."""
+
+    Settings = CmaEsSettings
+    settings: CmaEsSettings
+
+    def __init__(self, settings: CmaEsSettings, network: Layered, seed: int) -> None:
+        if network.size > MAX_SIZE:
+            raise InputError(
+                f"CMA-ES handles networks of up to {MAX_SIZE:,} weights, and this one has "
+                f"{network.size:,}. Use --algorithm pgpe, or smaller layers in network.hidden."
+            )
+        super().__init__(settings, network, seed)
+        self._rates = default_rates(network.size, settings.population)
+        self._origin = self._mean
+        self._restart()
+
+    def _restart(self) -> None:
+        size = self.network.size
+        self._mean = self._origin
+        self._sigma = max(self.settings.step_size, self.settings.step_floor)
+        self._covariance = self._factor = np.eye(size)
+        self._step_path = self._shape_path = np.zeros(size)
+        self._age = self._stalled = 0  # generations since the restart, and since its record
+        self._record = -math.inf
+
+    def _sample(self, random: np.random.Generator) -> Weights:
+        self._draws = random.standard_normal((self.settings.population, self.network.size))  # (38)
+        with one_blas_thread():
+            self._steps = self._draws @ self._factor.T  # (39)
+        return (self._mean + self._sigma * self._steps).astype(np.float32)  # (40)
+
+    def _update(self, fitness: NDArray[np.float64]) -> None:
+        order = (-fitness).argsort(kind="stable")
+        best = float(fitness[order[0]])
+        self._age += 1
+        self._stalled = 0 if best > self._record else self._stalled + 1
+        self._record = max(self._record, best)
+        self._adapt(self._draws.take(order, axis=0), self._steps.take(order, axis=0))
+        try:
+            self._factor = np.linalg.cholesky(self._covariance)
+        except np.linalg.LinAlgError:
+            self._restart()
+        finest = max(LEAST_STEP, _RESOLUTION * np.abs(self._mean).max())
+        if not finest < self._sigma < GREATEST_STEP or 0 < self.settings.patience <= self._stalled:
+            self._restart()
+
+    def _adapt(self, draws: NDArray[np.float64], steps: NDArray[np.float64]) -> None:
+        """Move the distribution toward samples that are sorted from best to worst."""
+        rates, size, parents = self._rates, self.network.size, len(draws) // 2
+        good = rates.weights[:parents]
+        step = good @ steps[:parents]  # (41)
+        self._mean = self._mean + self._sigma * step  # (42)
+
+        rate = rates.step_path
+        push = math.sqrt(rate * (2 - rate) * rates.mass)
+        self._step_path = (1 - rate) * self._step_path + push * (good @ draws[:parents])  # (43)
+        unselected = math.sqrt(size) * (1 - 1 / (4 * size) + 1 / (21 * size**2))
+        length = math.sqrt(self._step_path @ self._step_path) / unselected
+        self._sigma *= math.exp(min(1.0, rate / rates.damping * (length - 1)))  # (44)
+        steady = length < (1.4 + 2 / (size + 1)) * math.sqrt(1 - (1 - rate) ** (2 * self._age))
+
+        rate = rates.shape_path
+        push = steady * math.sqrt(rate * (2 - rate) * rates.mass)
+        self._shape_path = (1 - rate) * self._shape_path + push * step  # (45)
+        weights = np.append(rates.rank_many * rates.weights, rates.rank_one)
+        kept = 1 - weights.sum() + (not steady) * rates.rank_one * rate * (2 - rate)
+        weights[parents:-1] *= size / np.square(draws[parents:]).sum(axis=1)  # (46)
+        rows = np.concatenate([steps, self._shape_path[None]])
+        covariance = (rows.T * weights) @ rows  # (47)
+        covariance += kept * self._covariance
+
+        # Moving the overall scale into sigma changes no sample, and keeps both in range.
+        scale = math.sqrt(covariance.trace() / size)
+        covariance /= scale**2
+        self._covariance, self._shape_path = covariance, self._shape_path / scale
+        self._sigma = max(self._sigma * scale, self.settings.step_floor)
+
+    def _step_size(self) -> float:
+        return self._sigma
+
+    def start_from(self, genomes: Weights) -> None:
+        super().start_from(genomes)
+        self._origin = self._mean
+
+    def state(self) -> Arrays:
+        distribution = ("mean", "sigma", "covariance", "step_path", "shape_path")
+        names = (*distribution, "origin", "age", "stalled", "record")
+        return {name: np.asarray(getattr(self, f"_{name}")) for name in names}
+
+    def restore(self, state: Mapping[str, NDArray[Any]], generation: int) -> None:
+        size = self.network.size
+        covariance = saved_array(state, "covariance", (size, size))
+        try:
+            with one_blas_thread():
+                self._factor = np.linalg.cholesky(covariance)
+        except np.linalg.LinAlgError as error:
+            raise InputError(
+                "the checkpoint's covariance is not positive definite. Undo any edits to the run, "
+                "or start a new one."
+            ) from error
+        self._covariance = covariance
+        self._origin, self._mean, self._step_path, self._shape_path = (
+            saved_array(state, name, (size,))
+            for name in ("origin", "mean", "step_path", "shape_path")
+        )
+        self._sigma = float(saved_array(state, "sigma", (), LEAST_STEP, GREATEST_STEP))
+        self._age = int(saved_array(state, "age", (), 0, generation))
+        self._stalled = int(saved_array(state, "stalled", (), 0, generation))
+        self._record = float(saved_array(state, "record", (), -math.inf, math.inf))
+        self.generation, self._genomes = generation, None
