@@ -22,6 +22,7 @@ from evodrome.errors import InputError
 from evodrome.networks.contract import Arrays
 from evodrome.networks.genes import OWN, Graphs, Positions, read_numbers
 from evodrome.networks.graph import Graph
+from evodrome.numerics.random import derive_seed
 
 _STEERING = 0.1  # the most that the threshold changes in a generation, as a fraction
 _MAX_COUNT = 2**53
@@ -44,21 +45,14 @@ class Neat(Algorithm[Graphs]):
         return self._genomes
 
     def _learn(self, fitness: NDArray[np.float64]) -> None:
-        settings, random = self.settings, self._random("breed")
+        settings = self.settings
         ranking = Ranking(fitness, self._membership)
         progress = ranking.progress(settings.progress)
         species = age(self._species, progress)
         offspring = count_offspring(ranking, species.idle, progress, settings)
-        couples = choose_parents(ranking, offspring, settings, random)
-
-        # A copy of each living species' best goes first, for the children to be compared with.
-        living = np.flatnonzero(offspring)
-        leaders = ranking.genomes[ranking.starts[living]]
-        nobody = np.full(len(living), UNCHANGED)
-        plan = Couples(np.concatenate([leaders, couples.fitter]), np.append(nobody, couples.other))
-        hints = (np.cumsum(offspring > 0) - 1)[self._membership[plan.fitter]]
-        hints[: len(living)] = NO_HINT
-        brood = self._breeder.children(self._genomes, plan, random)
+        couples, hints = choose_parents(ranking, offspring, settings, self._seed_for("parents"))
+        brood = self._breeder.children(self._genomes, couples, self._seed_for("children"))
+        living = offspring > 0
         elders = Species(*(column[living] for column in species))
         self._settle(brood, hints, elders, self._steered_threshold(), self._next_id)
 
@@ -102,7 +96,7 @@ class Neat(Algorithm[Graphs]):
         parents = places % len(genomes)
         self._check_size(int(genomes.sizes[parents].max()))
         couples = Couples(parents, np.where(places < len(genomes), UNCHANGED, parents))
-        self._begin(self._breeder.children(genomes, couples, self._random("start")))
+        self._begin(self._breeder.children(genomes, couples, self._seed_for("start")))
 
     def statistics(self) -> dict[str, Any]:
         genes, count = self._genomes.genes, len(self._genomes)
@@ -134,7 +128,7 @@ class Neat(Algorithm[Graphs]):
         newcomers = next_id + np.arange(new), np.full(new, -np.inf), np.zeros(new, np.int64)
         columns = zip(elders, newcomers, strict=True)
         species = Species(*(np.concatenate([column[old], more]) for column, more in columns))
-        membership = (np.cumsum(inhabited) - 1)[places[leaders:]]
+        membership = (inhabited.cumsum() - 1)[places[leaders:]]
         skipped = brood.starts[leaders]
         genomes = Graphs(brood.genes[skipped:], brood.starts[leaders:] - skipped)
         self._genomes, self._membership, self._species = genomes, membership, species
@@ -148,6 +142,9 @@ class Neat(Algorithm[Graphs]):
         target = min(settings.species, settings.population / 5, settings.species_limit - 0.5)
         excess = min(len(self._species.ids) / max(target, 1) - 1, 1)
         return min(max(self._threshold * (1 + _STEERING * excess), THRESHOLDS[0]), THRESHOLDS[1])
+
+    def _seed_for(self, purpose: str) -> int:
+        return derive_seed(self.seed, self.generation, purpose)
 
     def _check_size(self, genes: int) -> None:
         if self.settings.population * genes > MAX_GENES:

@@ -1,12 +1,16 @@
-"""Making genomes: the first ones, and children by crossover and mutation."""
+"""Making genomes: the first ones, and children by crossover and mutation.
 
+The hottest loops index with unsigned numbers, which spares them Numba's check for negative ones.
+"""
+
+import math
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evodrome.algorithms.neat import structure
+from evodrome.algorithms.neat import draws, structure
 from evodrome.algorithms.neat.settings import NeatSettings, WeightSettings
 from evodrome.networks.genes import (
     FIRST_OUTPUT,
@@ -19,7 +23,7 @@ from evodrome.networks.genes import (
     starts_of,
 )
 from evodrome.networks.graph import GRAPH_ACTIVATIONS, Graph
-from evodrome.numerics import clip, compiled, integer, kernel, random_bits, uniform
+from evodrome.numerics import clip, compiled, exp, integer, kernel, random_bits, uniform
 
 UNCHANGED = -1  # in place of a second parent: the child is an exact copy
 
@@ -27,19 +31,19 @@ UNCHANGED = -1  # in place of a second parent: the child is an exact copy
 _QUANTILE_BITS = 10
 _QUANTILES = 1 << _QUANTILE_BITS
 _ROLLS = 1 << (32 - _QUANTILE_BITS)
-_FIRST_GENE_DRAW = 256  # draw numbers below this are for the genome as a whole
 
 _VALUE_RULES = np.dtype(
     [("new", "f4", _QUANTILES), ("nudges", "f4", _QUANTILES)]
     + [(name, "f4") for name in ("perturb_below", "replace_below", "low", "high")]
 )
-_CHANCES = (
+_REALS = (
     *("blend", "keep_disabled", "mutate_weights", "recurrent_links", "change_activation"),
+    "log_finest",
     *("add_node", "add_link", "remove_node", "remove_link", "enable_link", "disable_link"),
 )
 _COUNTS = ("single_change", "link_tries", "inputs", "max_genes", "activation")
 # Compiled calls take a record many times faster than a named tuple.
-_RULES = np.dtype([(name, "f8") for name in _CHANCES] + [(name, "i8") for name in _COUNTS])
+_RULES = np.dtype([(name, "f8") for name in _REALS] + [(name, "i8") for name in _COUNTS])
 
 
 class Couples(NamedTuple):
@@ -63,6 +67,7 @@ class Breeder:
 
         activation = GRAPH_ACTIVATIONS.index(network.settings.activation)
         rules = dict(settings) | {
+            "log_finest": math.log(settings.finest),
             "inputs": network.inputs,
             "max_genes": self.max_genes,
             "activation": -1 if settings.random_activation else activation,
@@ -73,7 +78,8 @@ class Breeder:
             changes = ("add_node", "add_link", "remove_node", "remove_link")
             total = max(1.0, sum(rules[name] for name in changes))
             rules |= {name: rules[name] / total for name in changes}
-        self._rules = np.array([tuple(rules[name] for name in _CHANCES + _COUNTS)], _RULES)
+        self._switches = any(map(rules.get, ("enable_link", "disable_link", "change_activation")))
+        self._rules = np.array([tuple(rules[name] for name in _REALS + _COUNTS)], _RULES)
 
     def first_genomes(self, random: np.random.Generator) -> Graphs:
         template = self.network.first_genes()
@@ -95,17 +101,18 @@ class Breeder:
             kept[:, ~own] = random.permuted(some, axis=1)
         return Graphs(genes.ravel() if kept.all() else genes[kept], starts_of(kept.sum(axis=1)))
 
-    def children(self, parents: Graphs, couples: Couples, random: np.random.Generator) -> Graphs:
+    def children(self, parents: Graphs, couples: Couples, seed: int) -> Graphs:
         count, sizes = len(couples.fitter), parents.sizes[couples.fitter]
-        seeds = random.integers(1 << 62, size=count)
-        scales = np.exp(np.log(self.settings.finest) * random.random(count, np.float32), dtype="f4")
         genes = np.empty(sizes.sum() + structure.MOST_NEW_GENES * count, GENE)
         starts = np.zeros(count + 1, np.int64)
         nodes = np.empty(sizes.max() + structure.MOST_NEW_GENES, np.int64)
-        plan = (parents.genes, parents.starts, *couples, seeds, scales)
+        plan = (parents.genes, parents.starts, *couples, seed)
         rules = (self._rules, self._values, self._activations)
         for piece in pieces(count, len(genes)):
-            _breed(*piece, *plan, *rules, genes, starts, nodes)
+            _breeding(*piece, *plan, *rules, genes, starts, nodes)
+            if self._switches:  # apart, so that most runs never compile it
+                options = self._rules, self._activations
+                _switching_of_genes(*piece, couples.other, seed, *options, genes, starts)
         return Graphs(genes[: starts[-1]], starts)
 
 
@@ -121,15 +128,14 @@ def _value_rules(values: WeightSettings) -> tuple[Any, ...]:
 
 
 @compiled
-def _breed(
+def _breeding(
     first: int,
     last: int,
     parents: Any,
     parent_starts: Any,
     fitter: Any,
     other: Any,
-    seeds: Any,
-    scales: Any,
+    brood_seed: int,
     all_rules: Any,
     values: Any,
     activations: Any,
@@ -141,48 +147,86 @@ def _breed(
     for child in range(first, last):
         start = end = starts[child]
         for at in range(parent_starts[fitter[child]], parent_starts[fitter[child] + 1]):
-            genes[end] = parents[at]
+            genes[np.uint64(end)] = parents[np.uint64(at)]
             end += 1
-        mate, seed = other[child], seeds[child]
+        mate, seed = other[child], _own_seed(brood_seed, child)
         if mate != UNCHANGED:
             if mate != fitter[child]:
                 span = parent_starts[mate], parent_starts[mate + 1]
                 _cross(genes, start, end, parents, span, seed, rules)
-            if uniform(seed, 0) < rules["mutate_weights"]:
-                _mutate_values(genes, start, end, seed, scales[child], values)
-            if rules["enable_link"] + rules["disable_link"] + rules["change_activation"] > 0:
-                _mutate_states(genes, start, end, seed, rules, activations)
-            end = _mutate_shape(genes, start, end, seed, rules, values[0], activations, nodes)
+            if uniform(seed, draws.MUTATE) < rules["mutate_weights"]:
+                scale = (
+                    exp(rules["log_finest"] * uniform(seed, draws.SCALE))
+                    if rules["log_finest"]
+                    else 1.0
+                )
+                _mutate_values(genes, start, end, seed, np.float32(scale), values)
+
+            changes = _changes(seed, rules)
+            if changes[0]:
+                end = structure.remove_node(genes, start, end, seed, nodes)
+            if changes[1]:
+                end = structure.remove_link(genes, start, end, seed)
+            if changes[2] and end - start + 3 <= rules["max_genes"]:
+                activation = rules["activation"]
+                if activation < 0:
+                    activation = activations[integer(seed, draws.NEW_ACTIVATION, len(activations))]
+                end = structure.add_node(genes, start, end, seed, rules["inputs"], activation)
+            if changes[3] and end - start < rules["max_genes"]:
+                weight = values[0]["new"][random_bits(seed, draws.NEW_WEIGHT) % _QUANTILES]
+                end = structure.add_link(genes, start, end, seed, nodes, rules, weight)
         starts[child + 1] = end
+
+
+@kernel
+def _own_seed(brood_seed: int, child: int) -> int:
+    return (random_bits(brood_seed, 2 * child) << 30) ^ random_bits(brood_seed, 2 * child + 1)
+
+
+@kernel
+def _changes(seed: int, rules: Any) -> tuple[bool, bool, bool, bool]:
+    """Whether to remove a node, remove a link, add a node and add a link."""
+    # For a single change, the four chances are consecutive stretches of one roll.
+    single, first = rules["single_change"], uniform(seed, draws.REMOVE_NODE)
+    second = first - rules["remove_node"] if single else uniform(seed, draws.REMOVE_LINK)
+    third = second - rules["remove_link"] if single else uniform(seed, draws.ADD_NODE)
+    fourth = third - rules["add_node"] if single else uniform(seed, draws.ADD_LINK)
+    return (
+        first < rules["remove_node"],
+        0 <= second < rules["remove_link"],
+        0 <= third < rules["add_node"],
+        0 <= fourth < rules["add_link"],
+    )
 
 
 @kernel
 def _cross(genes: Any, start: int, end: int, mates: Any, span: Any, seed: int, rules: Any) -> None:
     """Mix in those genes from a span of `mates` whose markings match."""
     mate, mate_end = span
-    blending = uniform(seed, 1) < rules["blend"]
+    blending = uniform(seed, draws.BLEND) < rules["blend"]
+    disabled_below = int(rules["keep_disabled"] * 2**32)
     for at in range(start, end):
-        gene = genes[at]
-        while mate + 1 < mate_end and marking(mates[mate]) < marking(gene):
+        gene = genes[np.uint64(at)]
+        while mate + 1 < mate_end and marking(mates[np.uint64(mate)]) < marking(gene):
             mate += 1
-        match = mates[mate]
+        match = mates[np.uint64(mate)]
         if marking(match) == marking(gene):
-            bits = random_bits(seed, _FIRST_GENE_DRAW + 4 * (at - start))
+            bits = random_bits(seed, draws.FIRST_GENE + 4 * (at - start))
             picked = match["weight"] if bits & 1 else gene["weight"]
             mean = np.float32(0.5) * (gene["weight"] + match["weight"])
             gene["weight"] = mean if blending else picked
             if gene["source"] == OWN:
                 gene["state"] = match["state"] if bits & 2 else gene["state"]
-            elif not gene["state"] & match["state"]:
-                gene["state"] = bits >= rules["keep_disabled"] * 2.0**32
+            else:
+                gene["state"] = (gene["state"] & match["state"]) | (bits >= disabled_below)
 
 
 @kernel
-def _mutate_values(genes: Any, start: int, end: int, seed: int, scale: float, values: Any) -> None:
+def _mutate_values(genes: Any, start: int, end: int, seed: int, scale: Any, values: Any) -> None:
     for at in range(start, end):
-        gene = genes[at]
+        gene = genes[np.uint64(at)]
         rules = values[int(gene["source"] == OWN)]
-        bits = random_bits(seed, _FIRST_GENE_DRAW + 4 * (at - start) + 1)
+        bits = random_bits(seed, draws.FIRST_GENE + 4 * (at - start) + 1)
         quantile, roll = bits & (_QUANTILES - 1), np.float32(bits >> _QUANTILE_BITS)
         value, new = gene["weight"], rules["new"][quantile]
         nudged = clip(value + scale * rules["nudges"][quantile], rules["low"], rules["high"])
@@ -190,40 +234,25 @@ def _mutate_values(genes: Any, start: int, end: int, seed: int, scale: float, va
         gene["weight"] = nudged if roll < rules["perturb_below"] else value
 
 
-@kernel
-def _mutate_states(genes: Any, start: int, end: int, seed: int, rules: Any, options: Any) -> None:
-    for at in range(start, end):
-        gene, draw = genes[at], _FIRST_GENE_DRAW + 4 * (at - start) + 2
-        roll = uniform(seed, draw)
-        if gene["source"] != OWN:
-            if roll < (rules["disable_link"] if gene["state"] else rules["enable_link"]):
-                gene["state"] = 1 - gene["state"]
-        elif gene["node"] < FIRST_OUTPUT and roll < rules["change_activation"]:
-            gene["state"] = options[integer(seed, draw + 1, len(options))]
-
-
-@kernel
-def _mutate_shape(
-    genes: Any, start: int, end: int, seed: int, rules: Any, weights: Any, options: Any, nodes: Any
-) -> int:
-    # For a single change, the four chances are consecutive stretches of one roll.
-    single, inputs = rules["single_change"], rules["inputs"]
-    roll = uniform(seed, 2)
-    if roll < rules["remove_node"]:
-        end = structure.remove_node(genes, start, end, seed, nodes)
-    roll = roll - rules["remove_node"] if single else uniform(seed, 3)
-    if 0 <= roll < rules["remove_link"]:
-        end = structure.remove_link(genes, start, end, seed)
-    roll = roll - rules["remove_link"] if single else uniform(seed, 4)
-    if 0 <= roll < rules["add_node"] and end - start + 3 <= rules["max_genes"]:
-        activation = rules["activation"]
-        if activation < 0:
-            activation = options[integer(seed, 5, len(options))]
-        end = structure.add_node(genes, start, end, seed, inputs, activation)
-    roll = roll - rules["add_node"] if single else uniform(seed, 6)
-    if 0 <= roll < rules["add_link"] and end - start < rules["max_genes"]:
-        recurrent = uniform(seed, 7) < rules["recurrent_links"]
-        weight = weights["new"][integer(seed, 8, _QUANTILES)]
-        tries = rules["link_tries"]
-        end = structure.add_link(genes, start, end, seed, nodes, inputs, recurrent, weight, tries)
-    return end
+@compiled
+def _switching_of_genes(
+    first: int,
+    last: int,
+    other: Any,
+    brood_seed: int,
+    rules: Any,
+    options: Any,
+    genes: Any,
+    starts: Any,
+) -> None:
+    """Enable and disable links, and change activations."""
+    for child in range(first, last):
+        seed = _own_seed(brood_seed, child)
+        for at in range(starts[child], starts[child + 1] * (other[child] != UNCHANGED)):
+            gene, draw = genes[at], draws.FIRST_GENE + 4 * (at - starts[child]) + 2
+            roll = uniform(seed, draw)
+            if gene["source"] != OWN:
+                if roll < (rules[0]["disable_link"] if gene["state"] else rules[0]["enable_link"]):
+                    gene["state"] = 1 - gene["state"]
+            elif gene["node"] < FIRST_OUTPUT and roll < rules[0]["change_activation"]:
+                gene["state"] = options[integer(seed, draw + 1, len(options))]

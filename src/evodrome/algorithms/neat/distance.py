@@ -16,25 +16,25 @@ def find_founders(
 ) -> tuple[Positions, Positions]:
     """Each genome's species, and each species' first genome, which the others are compared with.
 
-    A genome joins the first species within the threshold, or else founds one. `hints` names an
-    earlier genome whose species is tried first; that is usually right, and saves the search.
+    `hints` names an earlier genome whose species is tried first; that is usually right, and saves
+    the search. Otherwise a genome joins the oldest species within the threshold, or founds one.
     """
     species = np.empty(len(genomes), np.int64)
-    founders = np.empty(settings.species_limit, np.int64)
+    founders, sketches = np.empty((2, settings.species_limit), np.int64)
     coefficients = settings.disjoint_coefficient, settings.weight_coefficient
     rules = (threshold, *coefficients, settings.distance == "paper")
+    given = (genomes.genes, genomes.starts, hints, *rules, species, founders, sketches)
     count = 0
     for piece in pieces(len(genomes), len(genomes.genes) * (1 + len(founders) // 8)):
-        count = _sort(
-            *piece, genomes.genes, genomes.starts, hints, *rules, species, founders, count
-        )
+        count = _speciation(*piece, count, *given)
     return species, founders[:count]
 
 
 @compiled
-def _sort(
+def _speciation(
     first: int,
     last: int,
+    count: int,
     genes: Any,
     starts: Any,
     hints: Any,
@@ -44,62 +44,83 @@ def _sort(
     paper: bool,
     species: Any,
     founders: Any,
-    count: int,
+    sketches: Any,
 ) -> int:
     for genome in range(first, last):
+        own = starts[genome], starts[genome + 1]
         likely = species[hints[genome]] if hints[genome] != NO_HINT else 0
-        nearest, least = 0, np.inf
-        for turn in range(count):
-            candidate = likely if turn == 0 else turn - (turn <= likely)
-            # While there is room for a new species, how far a misfit is does not matter.
-            enough = threshold if count < len(founders) else least
-            pair = genome, founders[candidate]
-            apart = compatibility(genes, starts, pair, disjoint, weight, paper, enough)
-            if apart < least:
-                nearest, least = candidate, apart
-            if apart < threshold:
+        candidate, following, sketch = likely, 0, 0
+        while candidate < count:
+            other = starts[founders[candidate]], starts[founders[candidate] + 1]
+            if compatibility(genes, own, other, disjoint, weight, paper) < threshold:
                 break
-        if least >= threshold and count < len(founders):
-            nearest, founders[count] = count, genome
+            if not following:
+                sketch = _sketch(genes, own)
+            candidate = following
+            while candidate < count and (
+                candidate == likely
+                or (paper and disjoint * _ones(sketch ^ sketches[candidate]) >= threshold)
+            ):
+                candidate += 1
+            following = candidate + 1
+        if candidate == len(founders):
+            candidate = likely
+        elif candidate == count:
+            founders[count], sketches[count] = genome, _sketch(genes, own)
             count += 1
-        species[genome] = nearest
+        species[genome] = candidate
+    return count
+
+
+@kernel
+def _sketch(genes: Any, span: Any) -> int:
+    """Each link flips one bit, so two sketches differ in no more bits than links are unmatched."""
+    sketch = 0
+    for at in range(span[0], span[1]):
+        bit = ((genes[at]["node"] * 0x21F0AAAD + genes[at]["source"] * 0x735A2D97) >> 24) & 63
+        sketch ^= int(genes[at]["source"] != OWN) << bit
+    return sketch
+
+
+@kernel
+def _ones(bits: int) -> int:
+    count = 0
+    while bits:
+        bits &= bits - 1
+        count += 1
     return count
 
 
 @kernel
 def compatibility(
-    genes: Any, starts: Any, pair: Any, disjoint: float, weight: float, paper: bool, enough: float
+    genes: Any, first: Any, second: Any, disjoint: float, weight: float, paper: bool
 ) -> float:
-    """The distance between a pair of genomes, or any number from `enough` up if it is as great."""
-    a, a_end, b, b_end = starts[pair[0]], starts[pair[0] + 1], starts[pair[1]], starts[pair[1] + 1]
-    a_size, b_size = a_end - a, b_end - b
-    a_nodes = b_nodes = matches = node_matches = lone_links = 0
-    link_gaps = node_gaps = 0.0
-    while a < a_end or b < b_end:
-        a_marking = marking(genes[a]) if a < a_end else 2**63 - 1
-        b_marking = marking(genes[b]) if b < b_end else 2**63 - 1
-        if a_marking == b_marking:
-            gap = abs(genes[a]["weight"] - genes[b]["weight"])
-            gap += (genes[a]["state"] != genes[b]["state"]) & (not paper)
-            own = genes[a]["source"] == OWN
-            node_gaps += gap if own else 0.0
-            link_gaps += 0.0 if own else gap
-            node_matches += own
+    """The distance between the genomes in two spans of `genes`."""
+    (a, a_end), (b, b_end) = first, second
+    matches = node_matches = a_nodes = b_nodes = 0
+    gaps = node_gaps = 0.0
+    # Every genome ends with the output nodes, so whatever is left over here is links.
+    while a < a_end and b < b_end:
+        one, other = genes[np.uint64(a)], genes[np.uint64(b)]
+        if marking(one) == marking(other):
+            gap = abs(one["weight"] - other["weight"])
+            if not paper:
+                gap += one["state"] != other["state"]
+                node_gaps += gap * (one["source"] == OWN)
+            gaps += gap
+            node_matches += one["source"] == OWN
             a, b, matches = a + 1, b + 1, matches + 1
-            continue
-        in_a = a_marking < b_marking
-        own = genes[a if in_a else b]["source"] == OWN
-        a_nodes, b_nodes = a_nodes + (own & in_a), b_nodes + (own & (not in_a))
-        a, b, lone_links = a + in_a, b + (not in_a), lone_links + (not own)
-        if paper and disjoint * lone_links >= enough:
-            return enough
-    if paper:  # every genome has the outputs, so something matches
-        return disjoint * lone_links + weight * (link_gaps + node_gaps) / matches
-    nodes = node_matches + max(a_nodes, b_nodes)
-    links = max(a_size - a_nodes, b_size - b_nodes) - node_matches
-    of_nodes = (disjoint * (a_nodes + b_nodes) + weight * node_gaps) / nodes
-    of_links: float = (disjoint * lone_links + weight * link_gaps) / max(links, 1)
-    return of_nodes + of_links
+        elif marking(one) < marking(other):
+            a, a_nodes = a + 1, a_nodes + (one["source"] == OWN)
+        else:
+            b, b_nodes = b + 1, b_nodes + (other["source"] == OWN)
+    a_links, b_links = a_end - first[0] - a_nodes, b_end - second[0] - b_nodes
+    unmatched: int = a_links + b_links - 2 * matches
+    if paper:
+        return disjoint * unmatched + weight * gaps / matches
+    nodes, links = node_matches + max(a_nodes, b_nodes), max(a_links, b_links) - node_matches
+    of_links: float = (disjoint * unmatched + weight * (gaps - node_gaps)) / max(links, 1)
+    return of_links + (disjoint * (a_nodes + b_nodes) + weight * node_gaps) / nodes
 
 
 @compiled

@@ -1,13 +1,15 @@
 """Who breeds: stagnation, fitness sharing, elites and the choice of parents."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evodrome.algorithms.neat.breeding import UNCHANGED, Couples
+from evodrome.algorithms.neat.distance import NO_HINT
 from evodrome.algorithms.neat.settings import NeatSettings
-from evodrome.networks.genes import Positions, starts_of
+from evodrome.networks.genes import Positions
+from evodrome.numerics import compiled, integer, kernel, uniform
 
 Scores = NDArray[np.float64]
 
@@ -25,31 +27,35 @@ class Ranking:
 
     def __init__(self, fitness: Scores, membership: Positions) -> None:
         self.fitness, self.membership = fitness, membership
-        self._order = np.argsort(-fitness, kind="stable")
-        # NumPy sorts single bytes by radix, and there are fewer than 256 species.
-        by_species = np.argsort(membership[self._order].astype(np.uint8), kind="stable")
-        self.genomes = self._order[by_species]
+        # A stable sort takes several times as long as these two: one of the fitness, to count
+        # how many genomes each one beats, and one of (species, that count, position).
+        count, rising = len(fitness), fitness.argsort()
+        ordered = fitness[rising]
+        beaten = np.arange(count)
+        beaten[1:] *= ordered[1:] != ordered[:-1]
+        self._beaten, self._owners = np.maximum.accumulate(beaten), membership[rising]
+        keys = ((self._owners + 1) * count - self._beaten) * count + rising
+        keys.sort()
+        self.genomes = keys - keys // count * count
         self.sizes = np.bincount(membership)
-        self.starts = starts_of(self.sizes)[:-1]
-        self.best_species = membership[self._order[0]]
+        self.starts = self.sizes.cumsum() - self.sizes
+        self.best_species = membership[fitness.argmax()]
 
     def progress(self, measure: str) -> Scores:
         """Each species' fitness, as stagnation judges it."""
         if measure == "mean":
             return np.bincount(self.membership, self.fitness / self.sizes[self.membership])
+        if measure == "max":
+            return self.fitness[self.genomes[self.starts]]
         last = self.sizes - 1
-        middle = {"max": (0, 0), "min": (last, last), "median": (last // 2, self.sizes // 2)}
-        upper, lower = (self.fitness[self.genomes[self.starts + at]] for at in middle[measure])
+        places = (last, last) if measure == "min" else (last // 2, self.sizes // 2)
+        upper, lower = (self.fitness[self.genomes[self.starts + at]] for at in places)
         return upper / 2 + lower / 2
 
     def shares(self, sharing: str) -> Scores:
         """Each species' summed shared fitness, which is its mean. Never negative or infinite."""
         if sharing == "rank":
-            falling = self.fitness[self._order]
-            edges = np.flatnonzero(np.concatenate([[True], falling[1:] != falling[:-1], [True]]))
-            # How many genomes each one beats, so that equals get the same.
-            worth = np.repeat(len(falling) - edges[1:], edges[1:] - edges[:-1])
-            return np.bincount(self.membership[self._order], worth) / self.sizes
+            return np.bincount(self._owners, self._beaten) / self.sizes
         valid = self.fitness[self.fitness > -np.inf]
         if not valid.any():
             return np.zeros(len(self.sizes))
@@ -70,12 +76,12 @@ def count_offspring(
 ) -> Positions:
     """How many places each species gets. They add up to the population exactly."""
     living = idle < settings.stagnation
-    living[np.argsort(-progress, kind="stable")[: settings.protected_species]] = True
+    living[(-progress).argsort(kind="stable")[: settings.protected_species]] = True
     living[ranking.best_species] = True
     assured = living * min(settings.min_species_size, settings.population)
     assured[ranking.best_species] = max(assured[ranking.best_species], 2)
     shares = ranking.shares(settings.sharing) * living
-    running = np.cumsum(shares if shares.any() else living)
+    running = (shares if shares.any() else living).cumsum()
     # Rounding the running total, not each share, cannot gain or lose a place.
     bounds = np.rint(running / running[-1] * (settings.population - assured.sum())).astype(np.int64)
     assured += bounds
@@ -84,36 +90,64 @@ def count_offspring(
 
 
 def choose_parents(
-    ranking: Ranking, offspring: Positions, settings: NeatSettings, random: np.random.Generator
-) -> Couples:
-    """The children's parents, and then the elites.
+    ranking: Ranking, offspring: Positions, settings: NeatSettings, seed: int
+) -> tuple[Couples, Positions]:
+    """The parents of a brood, and for each child which of its first genomes led their species.
 
-    Ties in fitness go to the earlier genome, so in this order a population drifts over plateaus.
+    The brood is a copy of each living species' best, for speciation to compare the rest with,
+    and then the next population.
     """
-    elites = np.minimum(ranking.sizes, settings.elites) * (
-        ranking.sizes > settings.elite_species_size
-    )
+    living = offspring.nonzero()[0]
+    elites = settings.elites * (ranking.sizes > settings.elite_species_size)
     elites[ranking.best_species] = max(elites[ranking.best_species], 1)
-    # A species with any places has at least one child, so that evolution never halts.
-    elites = np.minimum(elites, np.maximum(offspring - 1, 0))
-    places = np.repeat(ranking.starts - starts_of(elites)[:-1], elites) + np.arange(elites.sum())
-    kept = ranking.genomes[places]
+    fitter, other, hints = np.empty((3, len(living) + settings.population), np.int64)
+    species = ranking.genomes, ranking.starts, ranking.sizes, living, offspring, elites
+    chances = settings.survival, settings.crossover, settings.interspecies
+    _the_choice_of_parents(ranking.fitness, *species, *chances, seed, fitter, other, hints)
+    return Couples(fitter, other), hints
 
-    survivors = np.ceil(settings.survival * ranking.sizes - 1e-9).clip(min=1)
-    home = np.repeat(np.arange(len(offspring)), offspring - elites)
-    first_roll, second_roll, mating = random.random((3, len(home)))
 
-    def pick(species: Positions, roll: Scores) -> Positions:
-        return ranking.genomes[
-            ranking.starts[species] + (roll * survivors[species]).astype(np.intp)
-        ]
+@compiled
+def _the_choice_of_parents(
+    fitness: Any,
+    ranked: Any,
+    starts: Any,
+    sizes: Any,
+    living: Any,
+    offspring: Any,
+    elites: Any,
+    survival: float,
+    crossover: float,
+    interspecies: float,
+    seed: int,
+    fitter: Any,
+    other: Any,
+    hints: Any,
+) -> None:
+    child = len(living)
+    for leader in range(len(living)):
+        home = living[leader]
+        fitter[leader], other[leader], hints[leader] = ranked[starts[home]], UNCHANGED, NO_HINT
+        # A species always has a child, so evolution never halts. Its elites come last: a tie goes
+        # to the earlier genome, so the population can drift over a plateau.
+        bred = max(offspring[home] - min(elites[home], sizes[home]), 1)
+        for place in range(offspring[home]):
+            first, second, draw = ranked[starts[home] + max(place - bred, 0)], UNCHANGED, 4 * child
+            if place < bred:
+                first = second = ranked[starts[home] + _survivor(seed, draw, sizes[home], survival)]
+                mating = uniform(seed, draw + 1)
+                if mating < crossover:
+                    away = home
+                    if mating < crossover * interspecies:
+                        away = living[integer(seed, draw + 2, len(living))]
+                    second = ranked[starts[away] + _survivor(seed, draw + 3, sizes[away], survival)]
+                    if fitness[second] > fitness[first]:
+                        first, second = second, first
+            fitter[child], other[child], hints[child] = first, second, leader
+            child += 1
 
-    away = home.copy()
-    abroad = np.flatnonzero(mating < settings.crossover * settings.interspecies)
-    if len(abroad):
-        away[abroad] = random.choice(np.flatnonzero(offspring), len(abroad))
-    first = pick(home, first_roll)
-    second = np.where(mating < settings.crossover, pick(away, second_roll), first)
-    fitter = np.where(ranking.fitness[second] > ranking.fitness[first], second, first)
-    other = np.concatenate([first + second - fitter, np.full(len(kept), UNCHANGED)])
-    return Couples(np.concatenate([fitter, kept]), other)
+
+@kernel
+def _survivor(seed: int, draw: int, members: int, survival: float) -> int:
+    """A random rank within the surviving share, rounded up, of a species."""
+    return integer(seed, draw, 1 + int(survival * members - 1e-9))

@@ -148,5 +148,5 @@ class NeatSettings(AlgorithmSettings):
 
     @property
     def species_limit(self) -> int:
-        """Once there are so many species, a misfit joins the nearest."""
+        """Once there are so many species, a misfit stays with its parent's."""
         return max(1, min(MAX_SPECIES, self.population // max(self.min_species_size, 2)))

@@ -1,17 +1,19 @@
 """Mutations that change a genome's shape.
 
 Each works in place on `genes[start:end]`, which has room to grow, and returns the new end.
-`seed` is the child's own, and each mutation has a range of draw numbers to itself.
 """
 
 from typing import Any
 
+import numpy as np
+
+from evodrome.algorithms.neat import draws
 from evodrome.networks.genes import FIRST_OUTPUT, OWN, marking
-from evodrome.numerics import integer, kernel, random_bits
+from evodrome.numerics import integer, kernel, random_bits, uniform
 
 MOST_NEW_GENES = 4  # a node with its two links, and another link
-_REMOVE_NODE, _REMOVE_LINK, _SPLIT, _ADD_LINK = range(10, 14)  # draw numbers
 _SPLIT_TRIES = 8
+_ANY, _ENABLED, _OWN = np.array([0, 1, OWN], np.int64)  # see draws.py
 
 
 @kernel
@@ -19,7 +21,7 @@ def remove_node(genes: Any, start: int, end: int, seed: int, nodes: Any) -> int:
     hidden, _ = _list_nodes(genes, start, end, nodes)
     if not hidden:
         return end
-    doomed, kept = nodes[integer(seed, _REMOVE_NODE, hidden)], start
+    doomed, kept = nodes[integer(seed, draws.WHICH_NODE, hidden)], start
     for at in range(start, end):
         if genes[at]["node"] != doomed and genes[at]["source"] != doomed:
             genes[kept] = genes[at]
@@ -29,7 +31,7 @@ def remove_node(genes: Any, start: int, end: int, seed: int, nodes: Any) -> int:
 
 @kernel
 def remove_link(genes: Any, start: int, end: int, seed: int) -> int:
-    doomed = _random_link(genes, start, end, 0, random_bits(seed, _REMOVE_LINK))
+    doomed = _random_link(genes, start, end, _ANY, random_bits(seed, draws.WHICH_LINK))
     if doomed < 0:
         return end
     for at in range(doomed, end - 1):
@@ -40,49 +42,41 @@ def remove_link(genes: Any, start: int, end: int, seed: int) -> int:
 @kernel
 def add_node(genes: Any, start: int, end: int, seed: int, inputs: int, activation: int) -> int:
     """Disable a link, and bridge it by a node: weight 1 leads in, and the old weight out."""
-    split = _random_link(genes, start, end, 1, random_bits(seed, _SPLIT))
+    split = _random_link(genes, start, end, _ENABLED, random_bits(seed, draws.WHICH_SPLIT))
     if split < 0:
         return end
-    source, target, weight = genes[split]["source"], genes[split]["node"], genes[split]["weight"]
+    source, target = np.int64(genes[split]["source"]), np.int64(genes[split]["node"])
     # The node runs just before the target, so a recurrent link stays one step late.
     low = max(inputs, source + 1 if source < target else 0)
     room = min(target, FIRST_OUTPUT) - low
     # A genome that splits the same link again gets the next marking that the link stands for.
     for attempt in range(_SPLIT_TRIES if room > 0 else 0):
         node = low + room // 4 + integer(marking(genes[split]), attempt, (room + 1) // 2)
-        if _find(genes, start, end, node, OWN) < 0:
+        if _lacks(genes, start, end, node, _OWN):
             genes[split]["state"] = 0
-            _insert(genes, start, end, node, OWN, 0.0, activation)
-            _insert(genes, start, end + 1, node, source, 1.0, 1)
-            _insert(genes, start, end + 2, target, node, weight, 1)
-            return end + 3
+            _put(genes[end], (node, _OWN, np.float32(0), activation))
+            _put(genes[end + 1], (node, source, np.float32(1), _ENABLED))
+            _put(genes[end + 2], (target, node, genes[split]["weight"], _ENABLED))
+            return _sort_in(genes, start, end, end + 3)
     return end
 
 
 @kernel
 def add_link(
-    genes: Any,
-    start: int,
-    end: int,
-    seed: int,
-    nodes: Any,
-    inputs: int,
-    recurrent: bool,
-    weight: float,
-    tries: int,
+    genes: Any, start: int, end: int, seed: int, nodes: Any, rules: Any, weight: Any
 ) -> int:
     """Link two nodes that are not linked yet. No forward link leaves an output."""
     hidden, count = _list_nodes(genes, start, end, nodes)
-    for draw in range(_ADD_LINK, _ADD_LINK + 2 * tries, 2):
-        target = integer(seed, draw, count)
-        if recurrent:
-            source = nodes[target + integer(seed, draw + 1, count - target)]
-        else:
-            source = integer(seed, draw + 1, inputs + min(target, hidden))
-            source = source if source < inputs else nodes[source - inputs]
-        if _find(genes, start, end, nodes[target], source) < 0:
-            _insert(genes, start, end, nodes[target], source, weight, 1)
-            return end + 1
+    inputs, recurrent = rules["inputs"], uniform(seed, draws.RECURRENT) < rules["recurrent_links"]
+    for attempt in range(rules["link_tries"]):
+        target = integer(seed, draws.FIRST_PAIR + 2 * attempt, count)
+        choices = count - target if recurrent else inputs + min(target, hidden)
+        source = integer(seed, draws.FIRST_PAIR + 2 * attempt + 1, choices)
+        if recurrent or source >= inputs:
+            source = nodes[source + target if recurrent else source - inputs]
+        if _lacks(genes, start, end, nodes[target], source):
+            _put(genes[end], (nodes[target], source, weight, _ENABLED))
+            return _sort_in(genes, start, end, end + 1)
     return end
 
 
@@ -100,7 +94,7 @@ def _list_nodes(genes: Any, start: int, end: int, nodes: Any) -> tuple[int, int]
 
 @kernel
 def _random_link(genes: Any, start: int, end: int, least_state: int, bits: int) -> int:
-    """The position of any link (0) or any enabled link (1), or -1 if there is none."""
+    """The position of any link or any enabled link, or -1 if there is none."""
     count = 0
     for at in range(start, end):
         count += (genes[at]["source"] != OWN) & (genes[at]["state"] >= least_state)
@@ -113,19 +107,24 @@ def _random_link(genes: Any, start: int, end: int, least_state: int, bits: int) 
 
 
 @kernel
-def _find(genes: Any, start: int, end: int, node: int, source: int) -> int:
-    for at in range(start, end):
-        if (genes[at]["node"] == node) & (genes[at]["source"] == source):
-            return at
-    return -1
+def _lacks(genes: Any, start: int, end: int, node: int, source: int) -> bool:
+    while start < end and marking(genes[start]) != node * 2**32 + source:
+        start += 1
+    return start == end
 
 
 @kernel
-def _insert(
-    genes: Any, start: int, end: int, node: int, source: int, weight: float, state: int
-) -> None:
-    while end > start and marking(genes[end - 1]) > node * 2**32 + source:
-        genes[end] = genes[end - 1]
-        end -= 1
-    gene = genes[end]
-    gene["node"], gene["source"], gene["weight"], gene["state"] = node, source, weight, state
+def _put(gene: Any, fields: tuple[int, int, Any, int]) -> None:
+    gene["node"], gene["source"], gene["weight"], gene["state"] = fields
+
+
+@kernel
+def _sort_in(genes: Any, start: int, first_new: int, end: int) -> int:
+    for at in range(first_new, end):
+        gene = genes[at]
+        held, place = (gene["node"], gene["source"], gene["weight"], gene["state"]), marking(gene)
+        while at > start and marking(genes[at - 1]) > place:
+            genes[at] = genes[at - 1]
+            at -= 1
+        _put(genes[at], held)
+    return end
