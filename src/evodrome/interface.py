@@ -10,6 +10,8 @@ from evodrome.numerics import kernel
 from evodrome.settings import Settings
 
 MAX_SIGNALS = 100_000
+# What every score holds, beside the mean of each metric.
+SCORE_KEYS = ("episodes", "unseen", "fitness", "fitness_ci95")
 
 
 class Actions(Settings):
@@ -66,6 +68,8 @@ class Interface(Settings):
     def _check_scaling(self) -> Self:
         if len(self.offset) != len(self.scale) or len(self.scale) not in (0, len(self.inputs)):
             raise ValueError("offset and scale need one number for each input, or none.")
+        for name in set(self.metrics).intersection(SCORE_KEYS):
+            raise ValueError(f"a score has its own {name!r}. Give that metric another name.")
         return self
 
 

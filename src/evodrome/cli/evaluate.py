@@ -7,7 +7,6 @@ from typer import Option
 
 import evodrome
 from evodrome.cli import options
-from evodrome.cli.wording import describe_score
 
 
 def evaluate(
@@ -23,6 +22,7 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Score a champion on held-out episodes."""
+    from evodrome.cli.wording import describe_score
     from evodrome.experiments.reading import parse_assignments
 
     score = evodrome.evaluate(

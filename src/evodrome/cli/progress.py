@@ -13,19 +13,34 @@ from evodrome.api.run import Run
 from evodrome.api.training import Stopped
 from evodrome.cli.wording import counted, describe_score, number
 from evodrome.commands import command_line
+from evodrome.runs.reader import RunReader
+from evodrome.training.diagnosis import diagnose
 from evodrome.training.loop import Progress
 
 _LIVE_PAUSE, _PLAIN_PAUSE = 0.1, 2.0  # seconds between updates
+_DIAGNOSIS_PAUSE = 10.0
 
 
 class _Display:
     def __init__(self) -> None:
         self._due = -math.inf
         self._bar: Any = None
+        self._diagnosis_due = time.monotonic() + _DIAGNOSIS_PAUSE
+        self._diagnosed: set[str] = set()
+
+    def diagnose(self, reader: RunReader) -> None:
+        """Print each finding once."""
+        for key, seen, advice in diagnose(reader):
+            if key not in self._diagnosed:
+                self._diagnosed.add(key)
+                print(f"Note: {seen} {advice}", file=sys.stderr)
 
     def __call__(self, progress: Progress) -> None:
         if (now := time.monotonic()) < self._due:
             return
+        if now > self._diagnosis_due:
+            self._diagnosis_due = now + _DIAGNOSIS_PAUSE
+            self.diagnose(RunReader(progress.folder))
         row = progress.row
         rate = row.steps / max(row.seconds, 1e-9)
         text = (
@@ -67,6 +82,7 @@ def train_in_view(training: Callable[[Callable[[Progress], None]], Run], as_json
         run, exit_code = stopped.run, 128 + stopped.signal
     finally:
         display.close()
+    display.diagnose(run.reader)
     print(_describe(run), file=sys.stderr if as_json else sys.stdout)
     if as_json:
         print(json.dumps(run.summary))

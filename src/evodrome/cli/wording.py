@@ -2,7 +2,7 @@
 
 from typing import Any
 
-_NOT_METRICS = ("episodes", "unseen", "fitness", "fitness_ci95")
+from evodrome.interface import SCORE_KEYS
 
 
 def number(value: float | None) -> str:
@@ -23,5 +23,5 @@ def describe_score(score: dict[str, Any]) -> str:
         if interval := score["fitness_ci95"]:
             text += f" (95% interval {number(interval[0])} to {number(interval[1])})"
         text += f" over {counted(score['episodes'], 'unseen episode')}."
-    metrics = [f"{name} {number(mean)}" for name, mean in score.items() if name not in _NOT_METRICS]
+    metrics = [f"{name} {number(mean)}" for name, mean in score.items() if name not in SCORE_KEYS]
     return f"{text}\nMeans: {', '.join(metrics)}." if metrics else text

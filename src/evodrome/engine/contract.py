@@ -40,6 +40,12 @@ class Evaluator(ABC):
     ) -> Results:
         """Run every genome in every episode. Raises Interrupted soon after `stop` is set."""
 
+    def sample_outputs(
+        self, task: Task, network: Network[Any], genomes: Any, episodes: Episodes
+    ) -> NDArray[np.float32] | None:
+        """Some outputs that these genomes give in play, for diagnosis; None if that is costly."""
+        return None
+
     def close(self) -> None:  # noqa: B027
         """Release threads, processes and devices."""
 

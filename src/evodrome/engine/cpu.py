@@ -5,6 +5,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from evodrome.engine.contract import Evaluator, Interrupted, Results
 from evodrome.engine.tile import Batch, Tile
 from evodrome.engine.world_callbacks import CompiledWorld
@@ -19,6 +22,7 @@ _SLICE_SECONDS = 0.05  # how long compiled code runs before Python can notice Ct
 _WAKING_SECONDS = 100e-6  # a thread given less work than this costs more than it saves
 _FEWEST_LANES = 4
 _WORLDS_KEPT = 8
+_SAMPLED_TICK = 5
 
 
 def usable_cores() -> int:
@@ -61,6 +65,17 @@ class CpuEvaluator(Evaluator):
             raise
         self._work_seconds[batch.jobs] = seconds
         return Results.from_table(batch.table.reshape(len(genomes), len(episodes.seeds), -1))
+
+    def sample_outputs(
+        self, task: Task, network: Network[Any], genomes: Any, episodes: Episodes
+    ) -> NDArray[np.float32]:
+        assert isinstance(task, World)
+        sample = genomes[np.arange(min(LANES, len(genomes)))]
+        batch = Batch(self._compiled(task, network), network, sample, episodes)
+        tile = Tile(batch.tile_shape)
+        tile.open(len(sample))
+        tile.run(batch, ticks=_SAMPLED_TICK)
+        return tile.values[network.inputs : network.inputs + network.outputs, : len(sample)]
 
     def _compiled(self, world: World, network: Network[Any]) -> CompiledWorld:
         key = world, network.output_range, tuple(world.blanked)

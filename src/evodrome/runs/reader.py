@@ -44,14 +44,18 @@ class RunReader:
             tally.status = "stopped"
         return tally
 
-    def history(self, first: int = 0, most: int | None = None) -> list[Generation]:
-        """Generations from `first` on; with `most`, no more than that, evenly spread to the last.
+    def history(
+        self, first: int = 0, most: int | None = None, last: int | None = None
+    ) -> list[Generation]:
+        """Generations from `first` to `last`; with `most`, no more than that, evenly spread.
 
         A thinned history is read by key, so its cost does not grow with the run.
         """
-        last = self._select("SELECT coalesce(max(generation), -1) FROM history")[0][0]
+        if last is None:
+            last = self._select("SELECT coalesce(max(generation), -1) FROM history")[0][0]
         if most is None or last - first < most:
-            rows = self._select("SELECT * FROM history WHERE generation >= ?", first)
+            query = "SELECT * FROM history WHERE generation BETWEEN ? AND ?"
+            rows = self._select(query, first, last)
         else:
             wanted = np.linspace(last, first, most).round().astype(int).tolist()
             query = "SELECT * FROM history WHERE generation IN (SELECT value FROM json_each(?))"

@@ -18,6 +18,8 @@ from evodrome.worlds.contract import Task
 # Stage, whether the goal is met, validation fitness: compared in that order.
 Rank = tuple[int, bool, float]
 
+_SATURATION_EVERY = 10  # generations
+
 
 class Contender(NamedTuple):
     standing: Standing
@@ -26,8 +28,8 @@ class Contender(NamedTuple):
     @property
     def rank(self) -> Rank:
         fitness = self.standing.validation.get("fitness")
-        valid = isinstance(fitness, float | int)
-        return self.standing.stage, self.standing.meets_goal, fitness if valid else -math.inf  # type: ignore[return-value]
+        fitness = fitness if isinstance(fitness, float | int) else -math.inf
+        return self.standing.stage, self.standing.meets_goal, fitness
 
 
 class Trial(NamedTuple):
@@ -81,6 +83,12 @@ class Evolution:
             validation, new_champion = self._validate(judge, genomes, fitness)
 
         statistics = self.algorithm.statistics()
+        if generation % _SATURATION_EVERY == 0 and self._outputs_have_limits():
+            outputs = judge.sample_outputs(task, self.setup.network, genomes, episodes)
+            if outputs is not None:
+                low, high = self.setup.network.output_range
+                at_limit = np.abs(outputs - (low + high) / 2) >= 0.99 * (high - low) / 2
+                statistics = {**statistics, "saturation": float(at_limit.mean())}
         if task.metrics:
             totals = {name: finite(means[name].sum() / len(fitness)) for name in task.metrics}
             statistics = {**statistics, "metrics": totals}
@@ -133,6 +141,10 @@ class Evolution:
             for _, array in sorted(self.setup.network.to_arrays(self.champion.genome).items()):
                 digest.update(array.tobytes())
         return digest.hexdigest()
+
+    def _outputs_have_limits(self) -> bool:
+        bounded = self.setup.network.settings.output_activation in ("tanh", "sigmoid", "clamped")
+        return bounded or self.setup.interface.actions.kind == "continuous"
 
     def _validate(
         self, judge: Evaluator, genomes: Any, fitness: NDArray[np.float64]

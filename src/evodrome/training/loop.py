@@ -68,7 +68,7 @@ class Loop:
         self._open.close()
 
     def run(self, writer: RunWriter) -> None:
-        """Train until the tally's target or a stop. Whatever happens, whole generations are kept."""
+        """Train until the tally's target or a stop. Whole generations are always kept."""
         tally = self._evolution.tally
         tally.status, tally.error, tally.heldout = "training", None, None
         with self.signals:
