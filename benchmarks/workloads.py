@@ -1,0 +1,16 @@
+"""The workload that the engine's benchmarks share: CartPole agents that last all 500 steps."""
+
+import numpy as np
+
+from evodrome.networks.layered import Layered, LayeredSettings
+
+HIDDEN = 16
+NETWORK = Layered(LayeredSettings(hidden=(HIDDEN,)), 4, 2)
+
+
+def balancing_genomes(count: int) -> np.ndarray:
+    """Different 4-16-2 tanh networks, each a working linear controller plus noise."""
+    genomes = np.random.default_rng(0).normal(0, 0.002, (count, NETWORK.size)).astype(np.float32)
+    genomes[:, 1:5] += [0.1, 0.5, 10, 2]  # the first hidden unit
+    genomes[:, 5 * HIDDEN + (1 + HIDDEN) + 1] += 1  # drives the output "right"
+    return genomes
