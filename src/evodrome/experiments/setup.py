@@ -50,6 +50,9 @@ class Setup:
         if given.network.get("kind", suited) != suited:
             raise SettingsError({"network.kind": f"the algorithm {name!r} needs {suited!r}."})
         self.network = make_network({"kind": suited, **given.network}, self.interface)
+        if not task.allows_memory and self.network.settings.recurrent not in (False, "none"):
+            problem = "this world's steps are separate questions, and memory would let a network"
+            raise SettingsError({"network.recurrent": f"{problem} recite the answers. Remove it."})
 
         resolved = given.model_dump(mode="json") | {
             "world": self._world,

@@ -42,6 +42,7 @@ class Task:
     inputs: Sequence[str] | Mapping[str, str]
     actions: Actions
     metrics: Sequence[str] = ()
+    allows_memory: ClassVar[bool] = True  # False where a recurrent network could cheat
 
     def __init__(self, settings: Any = None) -> None:
         self.settings = self.Settings() if settings is None else settings
