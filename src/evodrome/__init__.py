@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from evodrome.api.evaluation import evaluate as evaluate
+    from evodrome.api.exporting import export as export
     from evodrome.api.run import Run as Run
     from evodrome.api.run import load as load
     from evodrome.api.training import Stopped as Stopped
@@ -26,6 +27,7 @@ _HOMES = {
     "Run": "api.run",
     "Stopped": "api.training",
     "evaluate": "api.evaluation",
+    "export": "api.exporting",
     "load": "api.run",
     "resume": "api.training",
     "train": "api.training",

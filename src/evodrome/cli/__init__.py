@@ -7,6 +7,7 @@ import sys
 import typer
 
 from evodrome.cli.evaluate import evaluate
+from evodrome.cli.export import export
 from evodrome.cli.recipes import list_recipes, show
 from evodrome.cli.resume import resume
 from evodrome.cli.train import train
@@ -24,6 +25,7 @@ app.command()(show)
 app.command()(train)
 app.command()(resume)
 app.command("eval")(evaluate)
+app.command()(export)
 
 
 class _Notices(logging.Handler):

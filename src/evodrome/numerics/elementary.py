@@ -21,6 +21,8 @@ _HALF = np.float32(0.5)
 _TANH_END = np.float32(7.0)
 _P0, _P1, _P2, _P3 = np.array([7024.942871, 864.2239380, 15.99568653, 0.02760776132], np.float32)
 _Q0, _Q1, _Q2 = np.array([7024.973145, 3205.777344, 148.0310364], np.float32)
+# For exports: the end, and the coefficients above and below the line, highest power first.
+TANH_FIT = (_TANH_END,), (_P3, _P2, _P1, _P0), (np.float32(1), _Q2, _Q1, _Q0)
 
 
 @kernel

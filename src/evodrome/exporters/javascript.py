@@ -1,0 +1,140 @@
+"""A champion as an ES module, for browsers and Node."""
+
+import json
+from pathlib import Path
+from string import Template
+
+from evodrome.exporters.header import header
+from evodrome.exporters.literals import listed, single, tanh_fit
+from evodrome.exporters.plan import Plan
+
+_USAGE = """\
+    const policy = new Policy();
+    policy.reset(); // before each episode
+    const action = policy.act(observation);"""
+
+_MODULE = Template("""\
+$header
+
+export const INPUTS = [$inputs];
+export const ACTIONS = [$actions];
+export const MEMORY_SIZE = $memory_size;
+
+// Every operation is rounded to float32, as in training.
+const { fround } = Math;
+const floats = (numbers) => Float32Array.from(numbers);
+const clip = (x, low, high) => (x > low ? (x < high ? x : high) : low);
+
+/** One agent, with its own memory. */
+export class Policy {
+    memory = new Float32Array(MEMORY_SIZE);
+    outputs = new Float32Array(ACTIONS.length);
+    #signals = new Float32Array(INPUTS.length + MEMORY_SIZE + NODES.length);
+
+    /** Forget the episode so far. */
+    reset() {
+        this.memory.fill(0);
+    }
+
+    /** The action for an array of numbers. */
+    act(observation) {
+        if (observation.length !== INPUTS.length) {
+            throw new RangeError(`expected $${INPUTS.length} inputs, got $${observation.length}`);
+        }
+        const signals = this.#signals;
+        const { memory, outputs } = this;
+        let next = 0;
+        for (let i = 0; i < INPUTS.length; i++) signals[next++] = $seen;
+        for (let i = 0; i < MEMORY_SIZE; i++) signals[next++] = memory[i];
+        for (const { activation, bias, sources, weights } of NODES) {
+            let total = fround(bias);
+            for (let i = 0; i < sources.length; i++) {
+                total = fround(total + fround(weights[i] * signals[sources[i]]));
+            }
+            signals[next++] = activation(total);
+        }
+        for (let i = 0; i < MEMORY_SIZE; i++) memory[i] = signals[REMEMBERED[i]];
+        for (let i = 0; i < OUTPUTS.length; i++) outputs[i] = signals[OUTPUTS[i]];
+        return $action;
+    }
+}
+
+$activations
+
+// Signals are numbered from the inputs, through the memory, to these nodes.
+const NODES = [
+$nodes
+];
+const OUTPUTS = [$outputs];
+const REMEMBERED = [$remembered];
+$tables""")
+
+_TANH = Template("""\
+const TANH_NUMERATOR = floats([$numerator]);
+const TANH_DENOMINATOR = floats([$denominator]);
+
+function polynomial(x, coefficients) {
+    let total = 0;
+    for (let i = 0; i < coefficients.length; i++) total = fround(fround(total * x) + coefficients[i]);
+    return total;
+}
+
+/** The approximation that the network evolved with. */
+function tanh(value) {
+    const x = clip(value, -$end, $end);
+    const square = fround(x * x);
+    const numerator = fround(x * polynomial(square, TANH_NUMERATOR));
+    return fround(numerator / polynomial(square, TANH_DENOMINATOR));
+}""")
+
+_EXPRESSIONS = {
+    "identity": "x",
+    "sigmoid": "0.5 + 0.5 * tanh(0.5 * x)",
+    "relu": "(x > 0 ? x : 0)",
+    "clamped": "clip(x, -1, 1)",
+    "sin": "Math.sin(x)",
+    "gauss": "Math.exp(-x * x)",
+    "abs": "Math.abs(x)",
+}
+_ACTIONS = {
+    "choice": "outputs.reduce((best, output, i) => (output > outputs[best] ? i : best), 0)",
+    "continuous": (
+        "DECODER.map(([gain, shift, low, high], i) => clip(outputs[i] * gain + shift, low, high))"
+    ),
+    "raw": "Array.from(outputs)",
+}
+
+
+def render(plan: Plan, path: Path) -> bytes:
+    interface = plan.record.interface
+    tables = {"OFFSET": interface.offset, "SCALE": interface.scale, "DECODER": plan.decoder}
+    nodes = (
+        f"    {{ activation: {unit.activation}, bias: {single(unit.bias)}, "
+        f"sources: [{listed(unit.sources, 4)}], "
+        f"weights: floats([{listed(map(single, unit.weights), 4)}]) }},"
+        for unit in plan.units
+    )
+    return _MODULE.substitute(
+        header=header(plan, _USAGE, "// "),
+        inputs=listed(map(_string, interface.inputs)),
+        actions=listed(map(_string, interface.actions.names)),
+        memory_size=len(plan.remembered),
+        seen="(observation[i] - OFFSET[i]) * SCALE[i]" if interface.scale else "observation[i]",
+        action=_ACTIONS[interface.actions.kind],
+        activations="\n\n".join(map(_definition, plan.activations)),
+        nodes="\n".join(nodes),
+        outputs=listed(plan.outputs),
+        remembered=listed(plan.remembered),
+        tables="".join(f"const {k} = [{listed(rows)}];\n" for k, rows in tables.items() if rows),
+    ).encode()
+
+
+def _string(text: str) -> str:
+    """A literal that is also safe inside a page's script element."""
+    return json.dumps(text).replace("<", "\\u003c")
+
+
+def _definition(activation: str) -> str:
+    if activation == "tanh":
+        return _TANH.substitute(tanh_fit())
+    return f"const {activation} = (x) => {_EXPRESSIONS[activation]};"

@@ -1,0 +1,150 @@
+"""A champion as an ONNX model that takes a batch of agents.
+
+Gemm adds in an order of its own and Tanh rounds in its own way, so sums are running sums and
+tanh is spelt out: a runtime that follows the order gets the engine's bits.
+"""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evodrome.errors import import_extra
+from evodrome.exporters.header import SIGNATURE, header
+from evodrome.exporters.plan import Plan, Unit
+from evodrome.numerics.elementary import TANH_FIT
+
+onnx = import_extra("onnx", "onnx")
+
+# Old enough for any runtime in use. The file version is the one that came with this opset.
+_OPSET, _IR_VERSION = 13, 7
+_FLOAT, _DOUBLE, _INT64 = onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE, onnx.TensorProto.INT64
+
+_USAGE = """\
+Feed `observation`, float32 [agents, inputs], and read `action`. A network with memory also takes
+`memory`, float32 [agents, size]: zeros at first, and then the last step's `next_memory`."""
+
+
+class _Graph:
+    """Operators and constants. Each method returns the name of its result."""
+
+    def __init__(self) -> None:
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+
+    def constant(self, value: Any, dtype: Any = np.float32) -> str:
+        name = f"constant{len(self.constants)}"
+        self.constants.append(onnx.numpy_helper.from_array(np.array(value, dtype), name))
+        return name
+
+    def apply(self, operator: str, *inputs: Any, name: str = "", **attributes: Any) -> str:
+        """Inputs that are not names become float32 constants."""
+        name = name or f"{operator.lower()}{len(self.nodes)}"
+        names = [given if isinstance(given, str) else self.constant(given) for given in inputs]
+        self.nodes.append(onnx.helper.make_node(operator, names, [name], name, **attributes))
+        return name
+
+    def pick(self, table: str, places: Any, axis: int = 1, name: str = "") -> str:
+        return self.apply("Gather", table, self.constant(places, np.int64), axis=axis, name=name)
+
+
+def render(plan: Plan, path: Path) -> bytes:
+    graph, interface = _Graph(), plan.record.interface
+    signals = "observation"
+    if interface.scale:
+        wide = graph.apply("Cast", signals, to=_DOUBLE)
+        wide = graph.apply("Sub", wide, graph.constant(interface.offset, np.float64))
+        wide = graph.apply("Mul", wide, graph.constant(interface.scale, np.float64))
+        signals = graph.apply("Cast", wide, to=_FLOAT)
+    if plan.remembered:
+        signals = graph.apply("Concat", signals, "memory", axis=1)
+    # A column of ones turns biases into links, and pads short lists of links.
+    signals = graph.apply("Pad", signals, graph.constant([0, 0, 0, 1], np.int64), 1)
+    ones = plan.first_unit
+    columns = {signal: signal for signal in range(ones)}
+    for group in _groups(plan):
+        width = 1 + max(len(unit.sources) for unit in group.values())
+        sources, weights = np.full((len(group), width), ones), np.zeros((len(group), width))
+        for row, (signal, unit) in enumerate(group.items()):
+            sources[row, 1 : 1 + len(unit.sources)] = [columns[source] for source in unit.sources]
+            weights[row, : 1 + len(unit.sources)] = [unit.bias, *unit.weights]
+            columns[signal] = len(columns) + 1
+        products = graph.apply("Mul", graph.pick(signals, sources), weights)
+        sums = graph.apply("CumSum", products, graph.constant(2, np.int64))
+        values = _activate(graph, unit.activation, graph.pick(sums, width - 1, axis=2))
+        signals = graph.apply("Concat", signals, values, axis=1)
+    graph.pick(signals, [columns[signal] for signal in plan.outputs], name="outputs")
+
+    def tensor(name: str, *width: int, kind: int = _FLOAT) -> Any:
+        return onnx.helper.make_tensor_value_info(name, kind, ["agents", *width])
+
+    _decode(graph, plan)
+    chooses, count = interface.actions.kind == "choice", len(plan.outputs)
+    takes = [tensor("observation", plan.inputs)]
+    gives = [tensor("action", kind=_INT64) if chooses else tensor("action", count)]
+    gives.append(tensor("outputs", count))
+    if plan.remembered:
+        graph.pick(signals, [columns[signal] for signal in plan.remembered], name="next_memory")
+        takes.append(tensor("memory", len(plan.remembered)))
+        gives.append(tensor("next_memory", len(plan.remembered)))
+    model = onnx.helper.make_model(
+        onnx.helper.make_graph(graph.nodes, "champion", takes, gives, graph.constants),
+        opset_imports=[onnx.helper.make_opsetid("", _OPSET)],
+        ir_version=_IR_VERSION,
+        producer_name=SIGNATURE,
+        doc_string=header(plan, _USAGE),
+    )
+    onnx.helper.set_model_props(model, {"interface": interface.model_dump_json()})
+    content: bytes = model.SerializeToString()
+    return content
+
+
+def _groups(plan: Plan) -> list[dict[int, Unit]]:
+    """Units, by signal, that can run together: of one depth and activation, and similar width."""
+    depths = [0] * plan.first_unit
+    groups: dict[tuple[int, str, int], dict[int, Unit]] = defaultdict(dict)
+    for signal, unit in enumerate(plan.units, plan.first_unit):
+        depths.append(1 + max((depths[source] for source in unit.sources), default=0))
+        groups[depths[-1], unit.activation, (len(unit.sources) // 16).bit_length()][signal] = unit
+    return [groups[key] for key in sorted(groups)]
+
+
+def _activate(graph: _Graph, activation: str, x: str) -> str:
+    apply = graph.apply
+    match activation:
+        case "identity":
+            return x
+        case "tanh":
+            (end,), numerator, denominator = TANH_FIT
+            x = apply("Clip", x, -end, end)
+            square = apply("Mul", x, x)
+            above, below = (_polynomial(graph, square, fit) for fit in (numerator, denominator))
+            return apply("Div", apply("Mul", x, above), below)
+        case "sigmoid":
+            centred = _activate(graph, "tanh", apply("Mul", x, 0.5))
+            return apply("Add", apply("Mul", centred, 0.5), 0.5)
+        case "clamped":
+            return apply("Clip", x, -1, 1)
+        case "gauss":
+            return apply("Exp", apply("Neg", apply("Mul", x, x)))
+    return apply({"relu": "Relu", "sin": "Sin", "abs": "Abs"}[activation], x)
+
+
+def _polynomial(graph: _Graph, x: str, coefficients: Any) -> str:
+    total = graph.constant(coefficients[0])
+    for coefficient in coefficients[1:]:
+        total = graph.apply("Add", graph.apply("Mul", total, x), coefficient)
+    return total
+
+
+def _decode(graph: _Graph, plan: Plan) -> None:
+    kind = plan.record.interface.actions.kind
+    if kind == "choice":  # ArgMax gives a tie to the earliest, as the engine does
+        graph.apply("ArgMax", "outputs", axis=1, keepdims=0, name="action")
+    elif kind == "raw":
+        graph.apply("Identity", "outputs", name="action")
+    else:
+        gain, shift, low, high = np.transpose(plan.decoder)
+        amount = graph.apply("Add", graph.apply("Mul", "outputs", gain), shift)
+        graph.apply("Min", graph.apply("Max", amount, low), high, name="action")

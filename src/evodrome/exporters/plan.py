@@ -1,0 +1,62 @@
+"""A champion as the one table that every format runs.
+
+Its *signals* are the inputs, then the memory, then each node in running order. A delayed link
+reads the memory, so a node reads only earlier signals, whatever the kind of network. Adding a
+node's links in the engine's order, in float32, gives the engine's bits. That matters: saturated
+outputs tie, and a rounding error would then choose another action.
+"""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from evodrome.runs.champion import Champion, ChampionRecord
+
+
+class Unit(NamedTuple):
+    activation: str
+    bias: float
+    sources: list[int]  # signals
+    weights: list[float]
+
+
+class Plan(NamedTuple):
+    record: ChampionRecord
+    inputs: int
+    units: list[Unit]
+    outputs: list[int]  # signals
+    remembered: list[int]  # the signals that become the next step's memory
+    memory_slots: list[int]  # where the engine keeps the same numbers, in `Policy.values`
+    decoder: list[list[float]]  # gain, shift, low and high of each continuous action
+
+    @property
+    def first_unit(self) -> int:
+        return self.inputs + len(self.remembered)
+
+    @property
+    def activations(self) -> list[str]:
+        """Those that the units need, directly or not."""
+        used = {unit.activation for unit in self.units}
+        return sorted(used | ({"tanh"} if "sigmoid" in used else set()))
+
+
+def plan_of(champion: Champion) -> Plan:
+    inputs, outputs, nodes, links = champion.circuit()
+    slots = sorted({link.source for link in links if link.delayed})
+    before = {slot: inputs + place for place, slot in enumerate(slots)}
+    now = {slot: slot for slot in range(inputs)}
+    now |= {node.slot: inputs + len(slots) + place for place, node in enumerate(nodes)}
+    sources, weights = defaultdict(list), defaultdict(list)
+    for link in links:
+        sources[link.target].append((before if link.delayed else now)[link.source])
+        weights[link.target].append(link.weight)
+    actions = champion.interface.actions
+    decoder = actions.decoder(champion.network.output_range).tolist()
+    return Plan(
+        champion.record,
+        inputs,
+        [Unit(n.activation, n.bias, sources[n.slot], weights[n.slot]) for n in nodes],
+        [now[inputs + output] for output in range(outputs)],
+        [now[slot] for slot in slots],
+        slots,
+        decoder if actions.kind == "continuous" else [],
+    )

@@ -1,0 +1,150 @@
+"""A champion as a Python module that needs only the standard library."""
+
+from pathlib import Path
+from string import Template
+
+from evodrome.exporters.header import header
+from evodrome.exporters.literals import listed, single, tanh_fit
+from evodrome.exporters.plan import Plan
+
+_USAGE = """\
+    policy = Policy()
+    policy.reset()  # before each episode
+    action = policy.act(observation)"""
+
+_MODULE = Template('''\
+$header
+
+import math
+from array import array
+from functools import partial
+
+INPUTS = [$inputs]
+ACTIONS = [$actions]
+MEMORY_SIZE = $memory_size
+
+# Storing a number in one of these rounds it to float32, as in training.
+floats = partial(array, "f")
+
+
+class Policy:
+    """One agent, with its own memory."""
+
+    def __init__(self):
+        self.reset()
+
+    def reset(self):
+        """Forget the episode so far."""
+        self.memory = [0.0] * MEMORY_SIZE
+        self.outputs = [0.0] * len(ACTIONS)
+
+    def act(self, observation):
+        """The action for a sequence of numbers or a NumPy array."""
+        seen = [float(value) for value in getattr(observation, "flat", observation)]
+        if len(seen) != len(INPUTS):
+            raise ValueError(f"expected {len(INPUTS)} inputs, got {len(seen)}")
+$scaling\
+        signals = floats([*seen, *self.memory])
+        work = floats([0, 0])
+        for activation, bias, sources, weights in NODES:
+            work[0] = bias
+            for source, weight in zip(sources, weights):
+                work[1] = weight * signals[source]
+                work[0] += work[1]
+            signals.append(activation(work[0]))
+        self.memory = [signals[signal] for signal in REMEMBERED]
+        self.outputs = outputs = [signals[signal] for signal in OUTPUTS]
+        return $action
+
+
+def clip(x, low, high):
+    return (x if x < high else high) if x > low else low
+
+
+$activations
+
+
+# Signals are numbered from the inputs, through the memory, to these nodes.
+# Each node is its activation, its bias, the signals that it reads and their weights.
+NODES = [
+$nodes
+]
+OUTPUTS = [$outputs]
+REMEMBERED = [$remembered]
+$tables''')
+
+_TANH = Template('''\
+TANH_NUMERATOR = floats([$numerator])
+TANH_DENOMINATOR = floats([$denominator])
+
+
+def polynomial(x, coefficients):
+    total = floats([0])
+    for coefficient in coefficients:
+        total[0] *= x
+        total[0] += coefficient
+    return total[0]
+
+
+def tanh(x):
+    """The approximation that the network evolved with."""
+    x = clip(x, -$end, $end)
+    work = floats([x * x])
+    denominator = polynomial(work[0], TANH_DENOMINATOR)
+    work[0] = x * polynomial(work[0], TANH_NUMERATOR)
+    work[0] /= denominator
+    return work[0]''')
+
+_EXPRESSIONS = {
+    "identity": "x",
+    "sigmoid": "0.5 + 0.5 * tanh(0.5 * x)",
+    "relu": "x if x > 0 else 0.0",
+    "clamped": "clip(x, -1.0, 1.0)",
+    "sin": "math.sin(x) if math.isfinite(x) else math.nan",
+    "gauss": "math.exp(-x * x)",
+    "abs": "math.fabs(x)",
+}
+_ACTIONS = {
+    "choice": "max(range(len(outputs)), key=outputs.__getitem__)",
+    "continuous": (
+        "[\n            clip(output * gain + shift, low, high)\n"
+        "            for output, (gain, shift, low, high) in zip(outputs, DECODER)\n        ]"
+    ),
+    "raw": "list(outputs)",
+}
+_SCALING = (
+    "        seen = [(x - offset) * scale for x, offset, scale in zip(seen, OFFSET, SCALE)]\n"
+)
+
+
+def render(plan: Plan, path: Path) -> bytes:
+    interface = plan.record.interface
+    tables = {"OFFSET": interface.offset, "SCALE": interface.scale, "DECODER": plan.decoder}
+    nodes = (
+        f"    ({_name(unit.activation)}, {single(unit.bias)}, [{listed(unit.sources, 4)}], "
+        f"floats([{listed(map(single, unit.weights), 4)}])),"
+        for unit in plan.units
+    )
+    return _MODULE.substitute(
+        header=header(plan, _USAGE, "# "),
+        inputs=listed(map(repr, interface.inputs)),
+        actions=listed(map(repr, interface.actions.names)),
+        memory_size=len(plan.remembered),
+        scaling=_SCALING if interface.scale else "",
+        action=_ACTIONS[interface.actions.kind],
+        activations="\n\n\n".join(map(_definition, plan.activations)),
+        nodes="\n".join(nodes),
+        outputs=listed(plan.outputs),
+        remembered=listed(plan.remembered),
+        tables="".join(f"{name} = [{listed(rows)}]\n" for name, rows in tables.items() if rows),
+    ).encode()
+
+
+def _name(activation: str) -> str:
+    return "absolute" if activation == "abs" else activation
+
+
+def _definition(activation: str) -> str:
+    if activation == "tanh":
+        return _TANH.substitute(tanh_fit())
+    return f"def {_name(activation)}(x):\n    return {_EXPRESSIONS[activation]}"
