@@ -56,10 +56,10 @@ ${linkage}void ${name}_reset(${name}_policy *policy) {
 }
 
 $linkage$signature {
-    float *signals = policy->signals, *outputs = policy->outputs;
+    float *signals = policy->signals, *memory = policy->memory, *outputs = policy->outputs;
     long next = 0, link = 0;
     for (long i = 0; i < ${NAME}_INPUTS; i++) signals[next++] = (float)$seen;
-    for (long i = 0; i < ${NAME}_MEMORY_SIZE; i++) signals[next++] = policy->memory[i];
+    for (long i = 0; i < ${NAME}_MEMORY_SIZE; i++) signals[next++] = memory[i];
     for (long node = 0; node < ${NAME}_NODES; node++) {
         float total = ${name}_nodes[node].bias;
         for (long end = link + ${name}_nodes[node].links; link < end; link++) {
@@ -68,7 +68,7 @@ $linkage$signature {
         }
         signals[next++] = ${name}_nodes[node].activation(total);
     }
-    for (long i = 0; i < ${NAME}_MEMORY_SIZE; i++) policy->memory[i] = signals[${name}_remembered[i]];
+    for (long i = 0; i < ${NAME}_MEMORY_SIZE; i++) memory[i] = signals[${name}_remembered[i]];
     for (long i = 0; i < ${NAME}_OUTPUTS; i++) outputs[i] = signals[${name}_outputs[i]];
 $action
 }

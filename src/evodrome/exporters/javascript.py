@@ -75,7 +75,7 @@ const TANH_DENOMINATOR = floats([$denominator]);
 
 function polynomial(x, coefficients) {
     let total = 0;
-    for (let i = 0; i < coefficients.length; i++) total = fround(fround(total * x) + coefficients[i]);
+    for (const coefficient of coefficients) total = fround(fround(total * x) + coefficient);
     return total;
 }
 

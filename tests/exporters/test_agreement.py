@@ -1,0 +1,147 @@
+"""Every export, in its own runtime, against the engine."""
+
+import numpy as np
+import pytest
+
+import evodrome
+from evodrome.engine.contract import draw_episodes
+from evodrome.experiments.setup import make_network
+from evodrome.exporters.plan import plan_of
+from evodrome.interface import Actions, Interface, choice
+from evodrome.networks.genes import FIRST_OUTPUT, OWN
+from evodrome.networks.graph import GRAPH_ACTIVATIONS
+from evodrome.runs.champion import Champion, ChampionRecord
+from evodrome.runs.records import Standing
+from evodrome.worlds import built_in_world
+from evodrome.worlds.contract import Episode
+from tests.exporters.runtimes import RUNTIMES, in_onnxruntime
+
+INPUTS = dict.fromkeys("abcd", "")
+CHOICE = Interface(inputs=INPUTS, actions=choice("x", "y", "z"))
+RAW = Interface(inputs=INPUTS, actions=Actions(kind="raw", names=("x", "y", "z")))
+SCALED = Interface(
+    inputs=INPUTS,
+    actions=Actions(kind="continuous", names=("x", "y"), low=(-2, 0.1), high=(2, 0.7)),
+    offset=(0.3, -1, 0, 2.5),
+    scale=(1.7, 0.01, 3, 1e-7),
+)
+AWKWARD_TEXT = [
+    "quotes \"\"\" ''' ` ${process.exit(1)} $name",
+    "*/ #error\n#error\r#error\u2028throw 1\x00",
+    "coding: utf-7 </script><!-- é 角度 \u202e",
+    "ends in a backslash \\",
+    "ends in a trigraph ??/",
+]
+AWKWARD = Interface(inputs={text: text for text in AWKWARD_TEXT}, actions=choice(*AWKWARD_TEXT))
+
+
+def champion_with(interface, network, genome):
+    record = ChampionRecord(
+        algorithm=next(iter(interface.inputs)),
+        seed=0,
+        standing=Standing(generation=0, stage=0, meets_goal=False, validation={}),
+        heldout_episodes=1,
+        interface=interface,
+        network=network,
+        world={"name": list(interface.inputs)[1]},
+        genome=genome,
+    )
+    return Champion(record)
+
+
+def layered(interface, spread=1.0, **settings):
+    network = {"kind": "layered", **settings}
+    weights = np.random.default_rng(1).normal(0, spread, (1, make_network(network, interface).size))
+    return champion_with(interface, network, {"weights": weights.tolist()})
+
+
+def graph(interface, activations, density=0.4, recurrent=True):
+    """Random links among 16 hidden nodes and the outputs, whose activations take turns."""
+    random = np.random.default_rng(2)
+    inputs, outputs = len(interface.inputs), len(interface.actions.names)
+    nodes = [*range(100, 116), *range(FIRST_OUTPUT, FIRST_OUTPUT + outputs)]
+    genes = []
+    for place, node in enumerate(nodes):
+        activation = GRAPH_ACTIVATIONS.index(activations[place % len(activations)])
+        genes.append((node, OWN, random.normal(), activation))
+        for source in [*range(inputs), *nodes[: None if recurrent else place]]:
+            if random.random() < density:
+                genes.append((node, source, random.normal(0, 0.35), int(random.random() < 0.9)))
+    columns = zip(("node", "source", "weight", "state"), zip(*genes, strict=True), strict=True)
+    network = {"kind": "graph", "recurrent": recurrent, "slopes": {"sigmoid": 4.9}}
+    return champion_with(interface, network, {"sizes": [len(genes)], **dict(columns)})
+
+
+CHAMPIONS = {
+    "saturated": lambda: layered(CHOICE, 20.0, output_activation="tanh"),
+    "recurrent": lambda: layered(
+        SCALED, hidden=[5, 20], recurrent="both", activation="sigmoid", output_activation="sigmoid"
+    ),
+    "unbiased": lambda: layered(RAW, biases=False, activation="relu", output_activation="clamped"),
+    "graph": lambda: graph(SCALED, ["identity", "tanh", "sigmoid", "relu", "clamped", "abs"]),
+    "library functions": lambda: graph(RAW, GRAPH_ACTIVATIONS),
+    "no links": lambda: graph(CHOICE, ["identity"], density=0, recurrent=False),
+    "awkward names": lambda: layered(AWKWARD, hidden=[]),
+}
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+@pytest.mark.parametrize("name", CHAMPIONS)
+def test_each_of_1000_steps_gives_the_engines_outputs(name, runtime, tmp_path):
+    champion = CHAMPIONS[name]()
+    inputs, outputs = champion.network.inputs, champion.network.outputs
+    slots = plan_of(champion).memory_slots
+    assert bool(slots) == (name in ("recurrent", "graph", "library functions"))
+    observations = np.random.default_rng(3).normal(0, 2, (1000, inputs)).astype(np.float32)
+    ours, theirs = [], []
+    with runtime(champion, tmp_path) as step:
+        for observation in observations.tolist():
+            theirs.append(np.hstack(step(observation, champion.values[slots].tolist())))
+            action, values = champion.act(observation), champion.values
+            ours.append(np.hstack([action, values[inputs : inputs + outputs], values[slots]]))
+    ours, theirs = np.array(ours), np.array(theirs)
+    assert np.isfinite(ours).all()
+    np.testing.assert_allclose(theirs, ours, rtol=0, atol=1e-4)
+    if name != "library functions":
+        # ONNX decodes a continuous action in float32.
+        exact = outputs if runtime is in_onnxruntime and champion.interface is SCALED else 0
+        np.testing.assert_array_equal(theirs[:, exact:], ours[:, exact:])
+
+
+@pytest.fixture(
+    scope="module",
+    params=[("cartpole", "ga", "hidden"), ("swingup", "neat", True)],
+    ids=lambda case: "-".join(case[:2]),
+)
+def trained(request, tmp_path_factory):
+    world, algorithm, recurrent = request.param
+    experiment = {
+        "world": {"name": world, "steps": 300},
+        "network": {"recurrent": recurrent},
+        "algorithm": {"name": algorithm, "population": 40},
+        "training": {"heldout_episodes": 5, "seed": 1},
+    }
+    out = tmp_path_factory.mktemp(world) / "run"
+    return evodrome.train(experiment, generations=12, threads=1, out=out).champion
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_closed_loop_repeats_the_champions_score(trained, runtime, tmp_path):
+    record = trained.record
+    kind = built_in_world(record.world["name"])
+    world = kind(kind.Settings(steps=record.world["steps"]))
+    rules, scores = world.settings, []
+    seeds, numbers = draw_episodes(world, record.heldout_episodes, record.seed, "heldout")
+    with runtime(trained, tmp_path) as step:
+        for seed, number in zip(seeds.tolist(), numbers.tolist(), strict=True):
+            episode = Episode(seed, number, 0, np.zeros(0))
+            state, total, done = kind.reset(rules, episode), 0.0, False
+            memory = [0.0] * len(plan_of(trained).memory_slots)
+            while not done and episode.tick < world.step_limit():
+                action, _, memory = step(kind.observe(state, rules, episode), memory)
+                state, reward, done = kind.step(state, action, rules, episode)
+                total, episode = total + reward, episode._replace(tick=episode.tick + 1)
+            scores.append(total)
+    low, high = record.heldout["fitness_ci95"]
+    assert low <= np.mean(scores) <= high
+    assert np.mean(scores) == pytest.approx(record.heldout["fitness"], rel=1e-12)
