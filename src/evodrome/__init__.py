@@ -7,6 +7,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from evodrome.api.comparison import Comparison as Comparison
+    from evodrome.api.comparison import compare as compare
     from evodrome.api.evaluation import evaluate as evaluate
     from evodrome.api.exporting import export as export
     from evodrome.api.run import Run as Run
@@ -21,11 +23,13 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Champion": "runs.champion",
+    "Comparison": "api.comparison",
     "EvodromeError": "errors",
     "InputError": "errors",
     "Policy": "engine.policy",
     "Run": "api.run",
     "Stopped": "api.training",
+    "compare": "api.comparison",
     "evaluate": "api.evaluation",
     "export": "api.exporting",
     "load": "api.run",

@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from evodrome.cli.compare import compare
 from evodrome.cli.evaluate import evaluate
 from evodrome.cli.export import export
 from evodrome.cli.recipes import list_recipes, show
@@ -25,6 +26,7 @@ app.command()(show)
 app.command()(train)
 app.command()(resume)
 app.command("eval")(evaluate)
+app.command()(compare)
 app.command()(export)
 
 

@@ -1,0 +1,190 @@
+"""Comparing experiments, algorithms and settings over several seeds."""
+
+import contextlib
+import csv
+import io
+import json
+import re
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from evodrome.api.run import Run
+from evodrome.api.training import continue_run, start_run
+from evodrome.engine.choosing import Hardware
+from evodrome.errors import InputError
+from evodrome.experiments.schema import MAX_SEED
+from evodrome.experiments.setup import Setup
+from evodrome.files import read_text, write_whole
+from evodrome.interface import SCORE_KEYS
+from evodrome.pictures.comparison_chart import PANELS, comparison_page
+from evodrome.runs.database import DATABASE_FILE, lock
+from evodrome.training import comparison_statistics as statistics
+from evodrome.training.comparison_plan import Plan, make_plan
+from evodrome.training.evolution import Evolution
+from evodrome.training.loop import Controls
+
+MAX_SEEDS = 10_000
+PLAN_FILE, SUMMARY_FILE = "plan.sha256", "summary.json"
+SEEDS_FILE, CURVES_FILE = "seeds.csv", "curves.html"
+
+Experiment = str | Path | Mapping[str, Any]
+
+
+class Finished(NamedTuple):
+    """One run of a comparison, as `progress` is told of it."""
+
+    variant: str
+    run: Run
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A finished comparison. `runs` has each variant's runs, by label, in the order of `seeds`."""
+
+    path: Path
+    plan: Plan
+    seeds: range
+    runs: dict[str, list[Run]]
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """What `evodrome compare --json` prints."""
+        return {
+            "comparison": str(self.path),
+            "csv": str(self.path / SEEDS_FILE),
+            "curves": str(self.path / CURVES_FILE),
+            "seeds": list(self.seeds),
+            "evaluations": self.plan.evaluations,
+            "interval_confidence": statistics.median_confidence(len(self.seeds)),
+            "heldout_differences": self.plan.heldout_differences(),
+            "same_goal": self.plan.has_one_goal(),
+            "variants": [
+                statistics.summarise(variant, [run.tally for run in self.runs[variant.label]])
+                for variant in self.plan.variants
+            ],
+        }
+
+    def __repr__(self) -> str:
+        return f"<Comparison {self.path}: {len(self.runs)} variants, {len(self.seeds)} seeds>"
+
+
+def compare(
+    *experiments: Experiment | Sequence[Experiment],
+    vary: Mapping[str, Sequence[Any]] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    tracks: Sequence[str | Path] = (),
+    seeds: int = 10,
+    first_seed: int = 1,
+    evaluations: int | None = None,
+    out: str | Path | None = None,
+    threads: int | None = None,
+    device: str = "cpu",
+    ray: str | None = None,
+    progress: Callable[[Finished], None] | None = None,
+) -> Comparison:
+    """Train each experiment, with each combination of the values in `vary`, on the same seeds.
+
+    Every run ends at its goal or after `evaluations`, by default the largest of the experiments'
+    own budgets. The same call again continues what was interrupted, or adds further seeds.
+    """
+    if not 1 <= seeds <= MAX_SEEDS:
+        raise InputError(f"seeds: expected 1 to {MAX_SEEDS:,}, got {seeds}.")
+    if not 0 <= first_seed <= MAX_SEED - seeds:
+        raise InputError(f"first seed: expected 0 to {MAX_SEED - seeds:,}, got {first_seed}.")
+    listed: list[Any] = []
+    for given in experiments:
+        listed += given if isinstance(given, list | tuple) else [given]
+    changes = {**(settings or {}), **({"world.tracks": list(tracks)} if tracks else {})}
+    plan = make_plan(listed, vary or {}, changes, evaluations)
+    usual = Path("runs", f"compare-{_slug(plan.name)}-{plan.digest()[:8]}")
+    runs: dict[str, list[Run]] = {variant.label: [] for variant in plan.variants}
+    comparison = Comparison(Path(out or usual), plan, range(first_seed, first_seed + seeds), runs)
+
+    _claim(comparison.path, plan)
+    with contextlib.closing(lock(comparison.path)):
+        for seed in comparison.seeds:
+            for place, variant in enumerate(plan.variants, 1):
+                folder = comparison.path / f"{place}-{_slug(variant.label)}" / f"seed-{seed}"
+                controls = Controls(Hardware(threads, device, ray))
+                runs[variant.label].append(run := _finish(variant.seeded(seed), folder, controls))
+                if progress:
+                    done = sum(map(len, runs.values()))
+                    progress(Finished(variant.label, run, done, seeds * len(runs)))
+        write_whole(comparison.path / SUMMARY_FILE, json.dumps(comparison.summary, indent=2))
+        write_whole(comparison.path / SEEDS_FILE, _seeds_table(comparison))
+        write_whole(comparison.path / CURVES_FILE, _curves_page(comparison))
+    return comparison
+
+
+def _slug(label: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_]+", "-", label).strip("-")[:60]
+
+
+def _claim(folder: Path, plan: Plan) -> None:
+    """Make the comparison's folder, or check that it holds this same comparison."""
+    if (folder / PLAN_FILE).is_file():
+        if read_text(folder / PLAN_FILE).strip() != plan.digest():
+            raise InputError(
+                f"{folder} holds a comparison of other experiments, settings or budget. Repeat "
+                "those to continue it, or choose another folder."
+            )
+    elif folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is neither empty nor a comparison. Choose a new folder.")
+    else:
+        write_whole(folder / PLAN_FILE, plan.digest() + "\n")
+
+
+def _finish(setup: Setup, folder: Path, controls: Controls) -> Run:
+    """The finished run in this folder, after whatever training it still needs."""
+    if not (folder / DATABASE_FILE).exists():
+        if folder.exists():  # it was killed while being created, before any training
+            shutil.rmtree(folder)
+        return start_run(Evolution(setup), folder, controls)
+    run = Run(folder, setup.kind)
+    if run.experiment != setup.experiment or run.tally.until != "goal":
+        raise InputError(
+            f"{folder} was replaced or trained further, so the comparison would be unfair. "
+            "Move it elsewhere, and it is trained again."
+        )
+    return run if run.tally.status == "finished" else continue_run(run, None, controls)
+
+
+def _seeds_table(comparison: Comparison) -> str:
+    rows = []
+    for label, runs in comparison.runs.items():
+        for run in runs:
+            summary = run.summary
+            score = summary.pop("heldout") or {}
+            wanted = ("episodes", "fitness", *(name for name in score if name not in SCORE_KEYS))
+            row = {"variant": label, "seed": summary["seed"], **summary}
+            row |= {f"heldout_{name}": score.get(name) for name in wanted}
+            rows.append({column: _as_text(value) for column, value in row.items()})
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys(column for row in rows for column in row)))
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+def _as_text(value: Any) -> Any:
+    """Spreadsheets would run a cell that starts like a formula."""
+    return f"'{value}" if isinstance(value, str) and re.match(r"[=+\-@\t\r]", value) else value
+
+
+def _curves_page(comparison: Comparison) -> str:
+    staged = any(variant.setup.experiment.curriculum.stages for variant in comparison.plan.variants)
+    columns = [column for column in PANELS if staged or column != "stage"]
+    curves = {
+        label: statistics.curves(
+            [run.reader.history(most=statistics.CURVE_POINTS) for run in runs], columns
+        )
+        for label, runs in comparison.runs.items()
+    }
+    seeds = comparison.seeds
+    return comparison_page(f"{comparison.plan.name}: seeds {seeds[0]} to {seeds[-1]}", curves)
