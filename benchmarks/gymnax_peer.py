@@ -43,7 +43,7 @@ STYLES = {
 
 
 def cartpole_evaluator(hidden: int, style: str) -> Callable[[np.ndarray], Callable[[], np.ndarray]]:
-    """`load(genomes)` puts 4-hidden-2 tanh networks on the devices, and gives a call for returns."""
+    """`load(genomes)` puts 4-hidden-2 tanh networks on the devices, and gives their rollout."""
     environment, parameters = gymnax.make("CartPole-v1")
     first, second = STYLES[style]
     key = jax.random.key(0)
@@ -55,7 +55,9 @@ def cartpole_evaluator(hidden: int, style: str) -> Callable[[np.ndarray], Callab
         inner = weights[: 5 * hidden].reshape(hidden, 5, agents)
         outer = weights[5 * hidden :].reshape(2, 1 + hidden, agents)
         seen, state = environment.reset_env(key, parameters)
-        seen, state = jax.tree.map(lambda x: jnp.repeat(x[..., None], agents, -1), (seen, state))
+        seen, state = jax.tree.map(
+            lambda x: jnp.repeat(jnp.expand_dims(x, -1), agents, -1), (seen, state)
+        )
 
         def advance(carry, _):
             seen, state, alive, total = carry
