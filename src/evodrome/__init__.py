@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from evodrome.api.comparison import compare as compare
     from evodrome.api.evaluation import evaluate as evaluate
     from evodrome.api.exporting import export as export
+    from evodrome.api.replaying import replay as replay
     from evodrome.api.run import Run as Run
     from evodrome.api.run import load as load
     from evodrome.api.training import Stopped as Stopped
@@ -33,6 +34,7 @@ _HOMES = {
     "evaluate": "api.evaluation",
     "export": "api.exporting",
     "load": "api.run",
+    "replay": "api.replaying",
     "resume": "api.training",
     "train": "api.training",
 }

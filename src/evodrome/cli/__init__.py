@@ -10,6 +10,7 @@ from evodrome.cli.compare import compare
 from evodrome.cli.evaluate import evaluate
 from evodrome.cli.export import export
 from evodrome.cli.recipes import list_recipes, show
+from evodrome.cli.replay import replay
 from evodrome.cli.resume import resume
 from evodrome.cli.train import train
 from evodrome.errors import EvodromeError, InputError
@@ -26,6 +27,7 @@ app.command()(show)
 app.command()(train)
 app.command()(resume)
 app.command("eval")(evaluate)
+app.command()(replay)
 app.command()(compare)
 app.command()(export)
 

@@ -69,7 +69,9 @@ class Playback:
 
     def values(self, agent: int) -> NDArray[np.float32] | None:
         """The network's slots (inputs, outputs, the rest) at the last step; None if finished."""
-        tile, _ = self._groups[agent // LANES]
+        tile, batch = self._groups[agent // LANES]
+        if batch.jobs == 1:  # no other agent takes its lane, so its last values outlive it
+            return tile.values[:, 0].copy()
         lanes = np.flatnonzero(tile.rows[row.JOB, : tile.living] == agent % LANES)
         return tile.values[:, lanes[0]].copy() if len(lanes) else None
 

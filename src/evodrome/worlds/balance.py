@@ -97,6 +97,7 @@ class Balance(World):
         }
     )
     actions = continuous("push")
+    ticks_per_second = 60
     metrics = ("balanced",)
 
     def chosen_inputs(self) -> Sequence[str]:

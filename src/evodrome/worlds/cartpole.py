@@ -50,6 +50,7 @@ class CartPole(World):
         }
     )
     actions = choice("left", "right")
+    ticks_per_second = 50
 
     @staticmethod
     def reset(settings: CartPoleSettings, episode: Episode) -> Cart:

@@ -93,6 +93,7 @@ class World(Task):
     reset: ClassVar[Callable[..., Any]]
     observe: ClassVar[Callable[..., Any]]
     step: ClassVar[Callable[..., Any]]
+    ticks_per_second: float = 30  # how fast replays play
 
     @staticmethod
     def measure(state: Any, settings: Any, episode: Episode) -> tuple[float, ...]:

@@ -148,6 +148,7 @@ class DoublePole(World):
         }
     )
     actions = continuous("push")
+    ticks_per_second = 50
     metrics = ("balanced", "generalised")
 
     def __new__(cls, settings: DoublePoleSettings | None = None) -> "DoublePole":

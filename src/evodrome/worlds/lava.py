@@ -112,6 +112,7 @@ class Lava(World):
         }
     )
     actions = choice("up", "down", "left", "right")
+    ticks_per_second = 20
     metrics = ("escaped", "died", "moves")
 
     def step_limit(self) -> int:

@@ -99,6 +99,7 @@ class Racing(Driving):
         }
     )
     actions = choice("left", "right")
+    ticks_per_second = 120
     metrics = ("laps", "crashed", "finished")
     settings: RacingSettings
 

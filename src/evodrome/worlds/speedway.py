@@ -160,6 +160,7 @@ class Speedway(Driving):
         }
     )
     actions = choice("left", "straight", "right", "brake")
+    ticks_per_second = 20
     metrics = ("laps", "crashed", "finished", "lap_steps")
     settings: SpeedwaySettings
 

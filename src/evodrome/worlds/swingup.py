@@ -50,6 +50,7 @@ class SwingUp(World):
         }
     )
     actions = continuous("push")
+    ticks_per_second = 100
     metrics = ("crashed",)
 
     @staticmethod

@@ -35,6 +35,7 @@ class Xor(World):
     State = Answers
     inputs = MappingProxyType({"a": "0 or 1", "b": "0 or 1"})
     actions = continuous("answer", low=0.0, high=1.0)
+    ticks_per_second = 2
     metrics = ("solved", "error")
     # The patterns come in a fixed order, so a network with memory could recite the answers.
     allows_memory = False

@@ -1,0 +1,60 @@
+"""A run or a champion as an image file."""
+
+import math
+from pathlib import Path
+
+from evodrome.api.run import Run, champion_of, load
+from evodrome.errors import InputError
+from evodrome.files import write_whole
+from evodrome.pictures.casting import Repertory, champion_showing
+from evodrome.pictures.replay import gif, paths_png
+from evodrome.runs.champion import Champion
+
+
+def replay(
+    source: str | Path | Run | Champion,
+    out: str | Path,
+    *,
+    generation: int | tuple[int, int] | None = None,
+    champion: bool = False,
+    speed: float | None = None,
+) -> Path:
+    """Write a .png of the agents' paths, or a .gif of their episode.
+
+    It shows the latest generation, a stored one, those from a first to a last, or the champion.
+    `speed` multiplies the world's own pace; without it, long episodes are sped up to fit.
+    """
+    out = Path(out)
+    if (suffix := out.suffix.lower()) not in (".gif", ".png"):
+        raise InputError(f"{out}: expected a name that ends in .gif or .png.")
+    if speed is not None and not (speed >= 0.01 and math.isfinite(speed)):
+        raise InputError(f"speed: expected a number of at least 0.01, got {speed}.")
+    opened = load(source) if isinstance(source, str | Path) else source
+    kind = opened.kind if isinstance(opened, Run) else None
+    if champion or not isinstance(opened, Run):
+        if generation is not None:
+            raise InputError("A champion has no generations. Ask for one or the other.")
+        showings = [champion_showing(champion_of(opened), kind)]
+    else:
+        generations = _stored(opened, generation)
+        if suffix == ".png" and len(generations) > 1:
+            raise InputError(f"{out}: a PNG shows one generation. Use a .gif for a range.")
+        showings = list(map(Repertory(opened.reader, kind).generation, generations))
+    write_whole(out, paths_png(showings[0]) if suffix == ".png" else gif(showings, speed))
+    return out
+
+
+def _stored(run: Run, wanted: int | tuple[int, int] | None) -> list[int | None]:
+    if wanted is None:
+        return [None]
+    first, last = wanted if isinstance(wanted, tuple) else (wanted, wanted)
+    if first > last:
+        raise InputError(f"generation: the range {first}-{last} runs backwards. Swap its ends.")
+    stored = run.reader.crowd_generations()
+    if chosen := [generation for generation in stored if first <= generation <= last]:
+        return [*chosen]
+    nearest = sorted(sorted(stored, key=lambda generation: abs(generation - first))[:2])
+    raise InputError(
+        f"{run.path} has not stored generation {first}{f' to {last}' if last > first else ''}. "
+        f"The nearest stored: {', '.join(map(str, nearest)) or 'none yet'}."
+    )

@@ -1,0 +1,37 @@
+"""`evodrome replay`."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import evodrome
+from evodrome.cli import options
+from evodrome.errors import InputError
+
+
+def replay(
+    source: options.RunOrChampion,
+    out: Annotated[
+        Path, Option(metavar="FILE.gif|.png", help="An animation, or a picture of the paths.")
+    ],
+    generation: Annotated[
+        str | None,
+        Option(metavar="N|FIRST-LAST", help="Stored generations; the latest by default."),
+    ] = None,
+    champion: Annotated[
+        bool, Option("--champion", help="Show the champion alone, in a held-out episode.")
+    ] = False,
+    speed: Annotated[
+        float | None, Option(help="Times the world's own pace. By default long episodes speed up.")
+    ] = None,
+) -> None:
+    """Draw a generation, a range of them or the champion."""
+    span = None
+    if generation is not None:
+        if not (match := re.fullmatch(r" *([0-9]{1,18})(?: *- *([0-9]{1,18}))? *", generation)):
+            raise InputError(f"--generation {generation}: expected a number, or a range like 0-20.")
+        span = int(match[1]), int(match[2] or match[1])
+    evodrome.replay(source, out, generation=span, champion=champion, speed=speed)
+    print(f"The picture is in {out}")

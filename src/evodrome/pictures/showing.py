@@ -1,0 +1,146 @@
+"""Agents in one episode, as frames of shapes. Frames are recomputed, never stored."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evodrome.engine.playback import Agent, Playback
+from evodrome.errors import InputError
+from evodrome.networks.contract import Network
+from evodrome.scene import Point, Shape
+from evodrome.worlds.contract import World
+
+_MOST_STEPS = 300_000_000  # of all agents together, so that any seek takes seconds at worst
+
+
+class Cast(NamedTuple):
+    """Genomes that share a network and a world's settings."""
+
+    world: World
+    network: Network[Any]
+    genomes: Any
+
+
+class Figure(NamedTuple):
+    shapes: Sequence[Shape]
+    position: Point | None
+    gone: bool  # its episode ended before this tick
+
+
+class Frame(NamedTuple):
+    tick: int
+    last: bool
+    shared: Sequence[Shape]
+    figures: list[Figure]
+
+
+class Closeup(NamedTuple):
+    """What one agent sees at a tick, and what its network makes of that."""
+
+    senses: Sequence[Shape]
+    values: NDArray[np.float32]
+    fitness: float
+
+
+class Result(NamedTuple):
+    fitness: float
+    steps: int
+    metrics: Mapping[str, float]
+
+
+class _Reel:
+    """Playbacks that keep step, and start again when asked to go back."""
+
+    def __init__(self, casts: Sequence[Cast], seed: int, number: int) -> None:
+        self._start = lambda: [Playback(*cast, seed, number) for cast in casts]
+        self.playbacks = self._start()
+
+    @property
+    def tick(self) -> int:
+        return max(playback.tick for playback in self.playbacks)
+
+    @property
+    def finished(self) -> bool:
+        return all(playback.finished for playback in self.playbacks)
+
+    def agents_at(self, tick: int) -> list[Agent]:
+        self.seek(tick)
+        return [agent for playback in self.playbacks for agent in playback.agents()]
+
+    def seek(self, tick: int) -> None:
+        if tick < self.tick:
+            self.playbacks = self._start()
+        for playback in self.playbacks:
+            if not playback.finished and tick > playback.tick:
+                playback.advance(tick - playback.tick)
+
+
+class Showing:
+    """Any tick can be asked for; going forwards is cheapest. Not for two threads at once."""
+
+    def __init__(self, title: str, casts: Sequence[Cast], seed: int, number: int) -> None:
+        self.title = title
+        self.world = casts[0].world
+        self.members = [(cast, index) for cast in casts for index in range(len(cast.genomes))]
+        self._casts, self._episode = casts, (seed, number)
+        self._limit = _MOST_STEPS // len(self.members)
+        self._reel = _Reel(casts, seed, number)
+        self._gone: dict[int, Figure] = {}
+        self._followed: tuple[int, _Reel, _Reel] | None = None
+        scene = self.world.scenery(self._reel.agents_at(0)[0].episode)
+        if scene is None:
+            name = type(self.world).__name__
+            raise InputError(f"The world {name} has no picture. Give it `scenery` and `draw`.")
+        self.scene = scene
+
+    def frame(self, tick: int) -> Frame:
+        """The frame at this tick, or the last one."""
+        agents = self._reel.agents_at(min(tick, self._limit))
+        tick = self._reel.tick
+        figures = []
+        for index, (state, episode, _, _) in enumerate(agents):
+            gone = episode.tick < tick
+            if not gone or (figure := self._gone.get(index)) is None:
+                world = self.members[index][0].world
+                figure = Figure(world.draw(state, episode), world.position(state), gone)
+                if gone:
+                    self._gone[index] = figure
+            figures.append(figure)
+        shared = self.world.draw_shared([a.state for a in agents], [a.episode for a in agents])
+        return Frame(tick, self._reel.finished or tick >= self._limit, shared, figures)
+
+    def positions(self, tick: int) -> list[Point | None]:
+        agents = self._reel.agents_at(min(tick, self._limit))
+        return [self.world.position(agent.state) for agent in agents]
+
+    def closeup(self, agent: int, tick: int) -> Closeup:
+        cast, index = self.members[agent]
+        if not self._followed or self._followed[0] != agent:
+            alone = [cast._replace(genomes=cast.genomes[np.array([index])])]
+            self._followed = agent, _Reel(alone, *self._episode), _Reel(alone, *self._episode)
+        _, present, ahead = self._followed
+        state, episode, fitness, _ = present.agents_at(tick)[0]
+        # The network's answer to what it sees now exists only once the next step is taken.
+        ahead.seek(tick + 1)
+        values = ahead.playbacks[0].values(0)
+        assert values is not None
+        return Closeup(cast.world.draw_senses(state, episode), values, fitness)
+
+    @cached_property
+    def results(self) -> list[Result]:
+        """How each agent ends. It has a reel of its own, so frames may be drawn meanwhile."""
+        reel = _Reel(self._casts, *self._episode)
+        reel.seek(self._limit)
+        return [
+            Result(agent.fitness, agent.episode.tick, playback.metrics(index) or {})
+            for playback in reel.playbacks
+            for index, agent in enumerate(playback.agents())
+        ]
+
+    @property
+    def length(self) -> int:
+        """The tick of the last frame."""
+        return max(result.steps for result in self.results)
