@@ -49,6 +49,9 @@ class Neat(Algorithm[Graphs]):
         ranking = Ranking(fitness, self._membership)
         progress = ranking.progress(settings.progress)
         species = age(self._species, progress)
+        if 0 < settings.patience <= species.idle[species.records.argmax()]:
+            self._begin(self._breeder.first_genomes(self._random("restart")), self._next_id)
+            return
         offspring = count_offspring(ranking, species.idle, progress, settings)
         couples, hints = choose_parents(ranking, offspring, settings, self._seed_for("parents"))
         brood = self._breeder.children(self._genomes, couples, self._seed_for("children"))
@@ -110,10 +113,9 @@ class Neat(Algorithm[Graphs]):
             "species": np.stack([self._species.ids, np.bincount(self._membership)], 1).tolist(),
         }
 
-    def _begin(self, genomes: Graphs) -> None:
-        self._settle(
-            genomes, np.full(len(genomes), NO_HINT), _NO_SPECIES, self.settings.threshold, 1
-        )
+    def _begin(self, genomes: Graphs, next_id: int = 1) -> None:
+        hints = np.full(len(genomes), NO_HINT)
+        self._settle(genomes, hints, _NO_SPECIES, self.settings.threshold, next_id)
 
     def _settle(
         self, brood: Graphs, hints: Positions, elders: Species, threshold: float, next_id: int

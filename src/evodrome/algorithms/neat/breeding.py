@@ -38,7 +38,7 @@ _VALUE_RULES = np.dtype(
 )
 _REALS = (
     *("blend", "keep_disabled", "mutate_weights", "recurrent_links", "change_activation"),
-    "log_finest",
+    *("log_finest", "overshoot"),
     *("add_node", "add_link", "remove_node", "remove_link", "enable_link", "disable_link"),
 )
 _COUNTS = ("single_change", "link_tries", "inputs", "max_genes", "activation")
@@ -153,7 +153,7 @@ def _breeding(
         if mate != UNCHANGED:
             if mate != fitter[child]:
                 span = parent_starts[mate], parent_starts[mate + 1]
-                _cross(genes, start, end, parents, span, seed, rules)
+                _cross(genes, start, end, parents, span, seed, rules, values)
             if uniform(seed, draws.MUTATE) < rules["mutate_weights"]:
                 scale = (
                     exp(rules["log_finest"] * uniform(seed, draws.SCALE))
@@ -200,10 +200,13 @@ def _changes(seed: int, rules: Any) -> tuple[bool, bool, bool, bool]:
 
 
 @kernel
-def _cross(genes: Any, start: int, end: int, mates: Any, span: Any, seed: int, rules: Any) -> None:
+def _cross(
+    genes: Any, start: int, end: int, mates: Any, span: Any, seed: int, rules: Any, values: Any
+) -> None:
     """Mix in those genes from a span of `mates` whose markings match."""
     mate, mate_end = span
     blending = uniform(seed, draws.BLEND) < rules["blend"]
+    pull = np.float32(0.5 - rules["overshoot"] * uniform(seed, draws.OVERSHOOT))
     disabled_below = int(rules["keep_disabled"] * 2**32)
     for at in range(start, end):
         gene = genes[np.uint64(at)]
@@ -213,8 +216,11 @@ def _cross(genes: Any, start: int, end: int, mates: Any, span: Any, seed: int, r
         if marking(match) == marking(gene):
             bits = random_bits(seed, draws.FIRST_GENE + 4 * (at - start))
             picked = match["weight"] if bits & 1 else gene["weight"]
-            mean = np.float32(0.5) * (gene["weight"] + match["weight"])
-            gene["weight"] = mean if blending else picked
+            if blending:
+                limits = values[int(gene["source"] == OWN)]
+                picked = gene["weight"] + pull * (match["weight"] - gene["weight"])
+                picked = clip(picked, limits["low"], limits["high"])
+            gene["weight"] = picked
             if gene["source"] == OWN:
                 gene["state"] = match["state"] if bits & 2 else gene["state"]
             else:

@@ -76,6 +76,9 @@ class NeatSettings(AlgorithmSettings):
     """Which fitness of a species has to improve."""
     protected_species: Count = 2
     """So many of the best species never stagnate. Nor does the one with the best genome."""
+    patience: int = Field(0, ge=0, le=1_000_000_000)
+    """Start again from new genomes when the species with the best record has not improved for
+    this many generations; the run keeps its champion. 0 never does."""
     min_species_size: Count = 0
     """The fewest offspring of a living species."""
     survival: float = Field(0.2, gt=0, le=1)
@@ -91,6 +94,9 @@ class NeatSettings(AlgorithmSettings):
     """The chance that the second parent comes from any species."""
     blend: Chance = 0.4
     """The share of crossovers that average matching weights instead of picking either."""
+    overshoot: float = Field(0.0, ge=0, le=10)
+    """Moves such an average toward the fitter parent and past it, by up to this many times the
+    parents' difference. It follows narrow valleys, where independent nudges only fall off."""
     keep_disabled: Chance = 0.75
     """The chance that a link which is disabled in either parent is disabled in the child."""
 
