@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from evodrome.errors import InputError
-from evodrome.networks.activations import ACTIVATIONS, Activation, activate, working_range
+from evodrome.networks.activations import ACTIVATIONS, IDENTITY, Activation, activate, working_range
 from evodrome.networks.contract import Arrays, Circuit, Link, Network, Node, Program
+from evodrome.numerics import kernel
 from evodrome.settings import PRIMARY, Settings
 
 Weights = NDArray[np.float32]  # [genomes, size]
@@ -54,6 +55,22 @@ class Layer(NamedTuple):
 
 
 _LAYER_WORDS = len(Layer._fields)
+_ZERO = np.float32(0)
+
+
+@kernel
+def _add_products(
+    sums: Any, weights: Any, own: Any, skip: int, values: Any, source: int, count: int, one: int
+) -> Any:
+    """Two units' sums, plus `count` values times the weights from `skip` past their `own`."""
+    first, second = sums
+    index = 0
+    while index < count:
+        value = values[source + index]
+        first += weights[own[0] + skip + index] * value
+        second += weights[own[1] + skip + index] * value
+        index += one
+    return first, second
 
 
 class Layered(Network[Weights]):
@@ -82,30 +99,40 @@ class Layered(Network[Weights]):
                 f"network.hidden: this network has {self.size:,} weights, and the limit is "
                 f"{MAX_WEIGHTS:,}. Use smaller layers."
             )
-        self._code = np.array([len(self.layers), *np.ravel(self.layers)], np.int32)
+        self._code = np.array([len(self.layers), 1, *np.ravel(self.layers)], np.int32)
 
     @staticmethod
     def forward(code: Any, weights: Any, values: Any) -> None:
+        # Loops count in a `one` that LLVM cannot see. Otherwise it unrolls them for long runs,
+        # which slows small networks and the first compilation.
+        layers, one = code[0], code[1]
         weight = 0
-        for layer in range(code[0]):
-            at = 1 + layer * _LAYER_WORDS
+        for layer in range(layers):
+            at = 2 + layer * _LAYER_WORDS
             source, fan_in, target, size = code[at], code[at + 1], code[at + 2], code[at + 3]
             memory, remembered, biased = code[at + 4], code[at + 5], code[at + 6]
-            activation = code[at + 7]
-            for unit in range(remembered):
+            activation, unit_weights = code[at + 7], biased + fan_in + remembered
+            unit = 0
+            while unit < remembered:
                 values[memory + unit] = values[target + unit]
-            for unit in range(size):
-                total = weights[weight + biased] * values[source]
+                unit += one
+            # Two units at a time share the loads of their inputs. An odd one is its own partner.
+            for unit in range(0, size, 2):
+                partner = min(unit + 1, size - 1)
+                own = weight + unit * unit_weights, weight + partner * unit_weights
                 if biased:
-                    total += weights[weight]
-                weight += biased
-                for index in range(1, fan_in):
-                    total += weights[weight + index] * values[source + index]
-                weight += fan_in
-                for index in range(remembered):
-                    total += weights[weight + index] * values[memory + index]
-                weight += remembered
-                values[target + unit] = activate(activation, total)
+                    sums = weights[own[0]], weights[own[1]]
+                else:
+                    sums = weights[own[0]] * _ZERO, weights[own[1]] * _ZERO
+                sums = _add_products(sums, weights, own, biased, values, source, fan_in, one)
+                skip = biased + fan_in
+                sums = _add_products(sums, weights, own, skip, values, memory, remembered, one)
+                values[target + unit], values[target + partner] = sums
+            weight += size * unit_weights
+            unit = size if activation == IDENTITY else 0
+            while unit < size:
+                values[target + unit] = activate(activation, values[target + unit])
+                unit += one
 
     @property
     def output_range(self) -> tuple[float, float]:
