@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+RUN := runs/racing-$(shell date +%Y%m%d-%H%M%S)
+
+.PHONY: run test lint bench
+
+run: .venv/installed
+	$(BIN)/evodrome train racing --out $(RUN)
+	$(BIN)/evodrome replay $(RUN) --out $(RUN)/paths.png
+
+test: .venv/installed-dev
+	$(BIN)/pytest -n auto --dist loadfile
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed-bench
+	$(BIN)/python -m benchmarks
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@
