@@ -24,7 +24,7 @@ from evodrome.networks.genes import OWN, Graphs, Positions, read_numbers
 from evodrome.networks.graph import Graph
 from evodrome.numerics.random import derive_seed
 
-_STEERING = 0.1  # the most that the threshold changes in a generation, as a fraction
+_STEERING = 0.25  # the most that the threshold changes in a generation, as a fraction
 _MAX_COUNT = 2**53
 _NO_SPECIES = Species(np.empty(0, np.int64), np.empty(0), np.empty(0, np.int64))
 

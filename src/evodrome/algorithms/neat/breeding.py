@@ -3,7 +3,6 @@
 The hottest loops index with unsigned numbers, which spares them Numba's check for negative ones.
 """
 
-import math
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
@@ -23,7 +22,7 @@ from evodrome.networks.genes import (
     starts_of,
 )
 from evodrome.networks.graph import GRAPH_ACTIVATIONS, Graph
-from evodrome.numerics import clip, compiled, exp, integer, kernel, random_bits, uniform
+from evodrome.numerics import clip, compiled, integer, kernel, random_bits, uniform
 
 UNCHANGED = -1  # in place of a second parent: the child is an exact copy
 
@@ -36,14 +35,13 @@ _VALUE_RULES = np.dtype(
     [("new", "f4", _QUANTILES), ("nudges", "f4", _QUANTILES)]
     + [(name, "f4") for name in ("perturb_below", "replace_below", "low", "high")]
 )
-_REALS = (
+_CHANCES = (
     *("blend", "keep_disabled", "mutate_weights", "recurrent_links", "change_activation"),
-    *("log_finest", "overshoot"),
     *("add_node", "add_link", "remove_node", "remove_link", "enable_link", "disable_link"),
 )
 _COUNTS = ("single_change", "link_tries", "inputs", "max_genes", "activation")
 # Compiled calls take a record many times faster than a named tuple.
-_RULES = np.dtype([(name, "f8") for name in _REALS] + [(name, "i8") for name in _COUNTS])
+_RULES = np.dtype([(name, "f8") for name in _CHANCES] + [(name, "i8") for name in _COUNTS])
 
 
 class Couples(NamedTuple):
@@ -67,7 +65,6 @@ class Breeder:
 
         activation = GRAPH_ACTIVATIONS.index(network.settings.activation)
         rules = dict(settings) | {
-            "log_finest": math.log(settings.finest),
             "inputs": network.inputs,
             "max_genes": self.max_genes,
             "activation": -1 if settings.random_activation else activation,
@@ -79,7 +76,7 @@ class Breeder:
             total = max(1.0, sum(rules[name] for name in changes))
             rules |= {name: rules[name] / total for name in changes}
         self._switches = any(map(rules.get, ("enable_link", "disable_link", "change_activation")))
-        self._rules = np.array([tuple(rules[name] for name in _REALS + _COUNTS)], _RULES)
+        self._rules = np.array([tuple(rules[name] for name in _CHANCES + _COUNTS)], _RULES)
 
     def first_genomes(self, random: np.random.Generator) -> Graphs:
         template = self.network.first_genes()
@@ -153,14 +150,9 @@ def _breeding(
         if mate != UNCHANGED:
             if mate != fitter[child]:
                 span = parent_starts[mate], parent_starts[mate + 1]
-                _cross(genes, start, end, parents, span, seed, rules, values)
+                _cross(genes, start, end, parents, span, seed, rules)
             if uniform(seed, draws.MUTATE) < rules["mutate_weights"]:
-                scale = (
-                    exp(rules["log_finest"] * uniform(seed, draws.SCALE))
-                    if rules["log_finest"]
-                    else 1.0
-                )
-                _mutate_values(genes, start, end, seed, np.float32(scale), values)
+                _mutate_values(genes, start, end, seed, values)
 
             changes = _changes(seed, rules)
             if changes[0]:
@@ -200,13 +192,10 @@ def _changes(seed: int, rules: Any) -> tuple[bool, bool, bool, bool]:
 
 
 @kernel
-def _cross(
-    genes: Any, start: int, end: int, mates: Any, span: Any, seed: int, rules: Any, values: Any
-) -> None:
+def _cross(genes: Any, start: int, end: int, mates: Any, span: Any, seed: int, rules: Any) -> None:
     """Mix in those genes from a span of `mates` whose markings match."""
     mate, mate_end = span
     blending = uniform(seed, draws.BLEND) < rules["blend"]
-    pull = np.float32(0.5 - rules["overshoot"] * uniform(seed, draws.OVERSHOOT))
     disabled_below = int(rules["keep_disabled"] * 2**32)
     for at in range(start, end):
         gene = genes[np.uint64(at)]
@@ -216,11 +205,8 @@ def _cross(
         if marking(match) == marking(gene):
             bits = random_bits(seed, draws.FIRST_GENE + 4 * (at - start))
             picked = match["weight"] if bits & 1 else gene["weight"]
-            if blending:
-                limits = values[int(gene["source"] == OWN)]
-                picked = gene["weight"] + pull * (match["weight"] - gene["weight"])
-                picked = clip(picked, limits["low"], limits["high"])
-            gene["weight"] = picked
+            mean = np.float32(0.5) * (gene["weight"] + match["weight"])
+            gene["weight"] = mean if blending else picked
             if gene["source"] == OWN:
                 gene["state"] = match["state"] if bits & 2 else gene["state"]
             else:
@@ -228,14 +214,14 @@ def _cross(
 
 
 @kernel
-def _mutate_values(genes: Any, start: int, end: int, seed: int, scale: Any, values: Any) -> None:
+def _mutate_values(genes: Any, start: int, end: int, seed: int, values: Any) -> None:
     for at in range(start, end):
         gene = genes[np.uint64(at)]
         rules = values[int(gene["source"] == OWN)]
         bits = random_bits(seed, draws.FIRST_GENE + 4 * (at - start) + 1)
         quantile, roll = bits & (_QUANTILES - 1), np.float32(bits >> _QUANTILE_BITS)
         value, new = gene["weight"], rules["new"][quantile]
-        nudged = clip(value + scale * rules["nudges"][quantile], rules["low"], rules["high"])
+        nudged = clip(value + rules["nudges"][quantile], rules["low"], rules["high"])
         value = new if roll < rules["replace_below"] else value
         gene["weight"] = nudged if roll < rules["perturb_below"] else value
 

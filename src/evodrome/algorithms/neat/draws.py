@@ -5,8 +5,8 @@ They are NumPy integers because Numba compiles a function anew for each Python c
 
 import numpy as np
 
-MUTATE, BLEND, OVERSHOOT, SCALE, NEW_ACTIVATION, NEW_WEIGHT, RECURRENT = np.arange(7)
-REMOVE_NODE, REMOVE_LINK, ADD_NODE, ADD_LINK = np.arange(7, 11)  # whether to
-WHICH_NODE, WHICH_LINK, WHICH_SPLIT = np.arange(11, 14)
+MUTATE, BLEND, NEW_ACTIVATION, NEW_WEIGHT, RECURRENT = np.arange(5)
+REMOVE_NODE, REMOVE_LINK, ADD_NODE, ADD_LINK = np.arange(5, 9)  # whether to
+WHICH_NODE, WHICH_LINK, WHICH_SPLIT = np.arange(9, 12)
 FIRST_PAIR = 16  # two for each try at a new link
 FIRST_GENE = 256  # four for each gene: crossover, weight, state and activation

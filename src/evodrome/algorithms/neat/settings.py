@@ -94,9 +94,6 @@ class NeatSettings(AlgorithmSettings):
     """The chance that the second parent comes from any species."""
     blend: Chance = 0.4
     """The share of crossovers that average matching weights instead of picking either."""
-    overshoot: float = Field(0.0, ge=0, le=10)
-    """Moves such an average toward the fitter parent and past it, by up to this many times the
-    parents' difference. It follows narrow valleys, where independent nudges only fall off."""
     keep_disabled: Chance = 0.75
     """The chance that a link which is disabled in either parent is disabled in the child."""
 
@@ -106,9 +103,6 @@ class NeatSettings(AlgorithmSettings):
     """How weights are drawn and mutated."""
     biases: WeightSettings = Field(default_factory=WeightSettings)
     """How biases are drawn and mutated. What is not given here follows `weights`."""
-    finest: float = Field(1.0, gt=0, le=1)
-    """Each child scales its nudges by a factor between this and 1, uniform in its logarithm,
-    so that one setting both explores and refines."""
     add_node: Chance = Field(0.05, json_schema_extra=PRIMARY)
     """The chance that a child splits a link with a new node."""
     add_link: Chance = Field(0.2, json_schema_extra=PRIMARY)
