@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from evodrome import scene as scene
     from evodrome.api.comparison import Comparison as Comparison
     from evodrome.api.comparison import compare as compare
     from evodrome.api.evaluation import evaluate as evaluate
@@ -20,7 +21,24 @@ if TYPE_CHECKING:
     from evodrome.engine.policy import Policy as Policy
     from evodrome.errors import EvodromeError as EvodromeError
     from evodrome.errors import InputError as InputError
+    from evodrome.interface import choice as choice
+    from evodrome.interface import continuous as continuous
+    from evodrome.numerics import atan2 as atan2
+    from evodrome.numerics import between as between
+    from evodrome.numerics import clip as clip
+    from evodrome.numerics import cos as cos
+    from evodrome.numerics import exp as exp
+    from evodrome.numerics import integer as integer
+    from evodrome.numerics import kernel as kernel
+    from evodrome.numerics import sigmoid as sigmoid
+    from evodrome.numerics import sin as sin
+    from evodrome.numerics import tanh as tanh
+    from evodrome.numerics import uniform as uniform
+    from evodrome.numerics import wrap_angle as wrap_angle
     from evodrome.runs.champion import Champion as Champion
+    from evodrome.worlds.contract import Episode as Episode
+    from evodrome.worlds.contract import World as World
+    from evodrome.worlds.contract import WorldSettings as WorldSettings
 
 _HOMES = {
     "Champion": "runs.champion",
@@ -37,11 +55,31 @@ _HOMES = {
     "replay": "api.replaying",
     "resume": "api.training",
     "train": "api.training",
+    # For writing a world.
+    "Episode": "worlds.contract",
+    "World": "worlds.contract",
+    "WorldSettings": "worlds.contract",
+    "choice": "interface",
+    "continuous": "interface",
+    "atan2": "numerics",
+    "between": "numerics",
+    "clip": "numerics",
+    "cos": "numerics",
+    "exp": "numerics",
+    "integer": "numerics",
+    "kernel": "numerics",
+    "sigmoid": "numerics",
+    "sin": "numerics",
+    "tanh": "numerics",
+    "uniform": "numerics",
+    "wrap_angle": "numerics",
 }
-__all__ = list(_HOMES)
+__all__ = [*_HOMES, "scene"]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "scene":
+        return importlib.import_module("evodrome.scene")
     if name not in _HOMES:
         raise AttributeError(f"module 'evodrome' has no attribute {name!r}")
     value = globals()[name] = getattr(importlib.import_module(f"evodrome.{_HOMES[name]}"), name)

@@ -14,6 +14,18 @@ class InputError(EvodromeError, ValueError):
     """Bad input. The text says what was received, what was expected and what to do."""
 
 
+class CodeNeeded(InputError):
+    """The task is the user's own code. `world` is a value for `--world` that loads it."""
+
+    def __init__(self, world: str, note: str = "") -> None:
+        super().__init__(world, note)
+        self.world = world
+        self.reason = f"This needs your own code, which is only run when you name it.{note}"
+
+    def __str__(self) -> str:
+        return f"{self.reason} Pass world={self.world!r}, or the class or function itself."
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, or else lists them all."""
     choices = list(known)

@@ -63,6 +63,9 @@ class Interface(Settings):
     offset: tuple[float, ...] = ()
     scale: tuple[float, ...] = ()
     """When given, the network sees (observation - offset) * scale."""
+    one_hot_from: int | None = Field(None, ge=-(2**31), le=2**31)
+    """When given, an observation is one whole number: this sets the first input to 1, the next
+    number the second, and so on."""
 
     @model_validator(mode="after")
     def _check_scaling(self) -> Self:

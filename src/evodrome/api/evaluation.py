@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from evodrome.api.run import Run, champion_of
+from evodrome.api.reopening import check_fit, reopen
+from evodrome.api.run import Run, champion_of, load
 from evodrome.engine.choosing import local_evaluator
 from evodrome.errors import InputError, suggest
 from evodrome.experiments.reading import apply_changes
 from evodrome.experiments.schema import MAX_EPISODES
-from evodrome.experiments.tasks import make_task, task_kind
+from evodrome.experiments.tasks import Code, make_task
+from evodrome.experiments.user_code import stop_if_loading
 from evodrome.runs.champion import Champion
 from evodrome.runs.records import Score
 from evodrome.training.scores import heldout_score
@@ -19,6 +21,7 @@ from evodrome.worlds.contract import Task
 def evaluate(
     source: str | Path | Run | Champion,
     *,
+    world: Code | None = None,
     episodes: int | None = None,
     seed: int | None = None,
     tracks: Sequence[str | Path] = (),
@@ -29,14 +32,17 @@ def evaluate(
     """Score a champion on held-out episodes. With no options it repeats its stored score.
 
     `settings` maps keys such as "world.steps" to values; the inputs in `blank` read as zero.
+    A champion of your own code needs that as `world`: the class, function or "file.py:Name".
     """
+    stop_if_loading()
+    source = load(source) if isinstance(source, str | Path) else source
     champion = champion_of(source)
     record = champion.record
     count = record.heldout_episodes if episodes is None else episodes
     if not 1 <= count <= MAX_EPISODES:
         raise InputError(f"episodes: expected 1 to {MAX_EPISODES:,}, got {count}.")
     changes = {**(settings or {}), **({"world.tracks": list(tracks)} if tracks else {})}
-    task = champion_task(champion, changes, source.kind if isinstance(source, Run) else None)
+    task = champion_task(champion, changes, reopen(source, world).kind)
     for name in blank:
         if name not in champion.interface.inputs:
             raise InputError(
@@ -48,21 +54,14 @@ def evaluate(
         return heldout_score(evaluator, task, champion.network, champion.genome, count, seed)
 
 
-def champion_task(champion: Champion, changes: Mapping[str, Any], kind: type[Task] | None) -> Task:
+def champion_task(champion: Champion, changes: Mapping[str, Any], kind: type[Task]) -> Task:
     """The champion's own world with the user's changes, checked to fit its network."""
     for key in changes:
         if not key.startswith("world.") or key == "world.name":
             raise InputError(f"{key}: only the world's settings can change here, as world.KEY.")
     world = champion.record.world
-    kind = kind or task_kind(world)
     task = make_task(kind, world)  # first as stored, when it may name no files
     if changes:
         task = make_task(kind, apply_changes({"world": world}, changes)["world"], folder=Path())
-    theirs, ours = task.interface, champion.interface
-    if (list(theirs.inputs), theirs.actions) != (list(ours.inputs), ours.actions):
-        raise InputError(
-            f"The champion's network does not fit this world: it takes {list(ours.inputs)} to "
-            f"{list(ours.actions.names)}, and the world has {list(theirs.inputs)} and "
-            f"{list(theirs.actions.names)}. Keep the settings that choose its inputs."
-        )
+    check_fit(task.interface, champion.interface)
     return task

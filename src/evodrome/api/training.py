@@ -7,18 +7,28 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
+from evodrome.api.inheriting import Inheritance
+from evodrome.api.reopening import reopen
 from evodrome.api.run import Run
-from evodrome.engine.choosing import Hardware
+from evodrome.engine.choosing import Hardware, local_evaluator
+from evodrome.engine.policy import Policy
 from evodrome.errors import InputError
-from evodrome.experiments.reading import apply_changes, read_experiment
+from evodrome.experiments.reading import read_experiment
 from evodrome.experiments.schema import MAX_GENERATIONS
 from evodrome.experiments.setup import Setup
+from evodrome.experiments.starting import Signals, function_experiment, set_up
+from evodrome.experiments.tasks import SOURCE_FILE, Code, user_origin
+from evodrome.experiments.user_code import stop_if_loading
+from evodrome.files import write_whole
+from evodrome.interface import Actions
+from evodrome.runs.champion import Champion
 from evodrome.runs.database import DATABASE_FILE, reading
 from evodrome.runs.reader import RunReader
-from evodrome.runs.records import Header
+from evodrome.runs.records import Header, WorldSource
 from evodrome.runs.writer import RunWriter, check_vacant, new_folder
 from evodrome.training.evolution import Contender, Evolution
 from evodrome.training.loop import Controls, Loop, Progress
+from evodrome.worlds.contract import Task
 
 
 class Stopped(KeyboardInterrupt):
@@ -31,8 +41,12 @@ class Stopped(KeyboardInterrupt):
 
 
 def train(
-    experiment: str | Path | Mapping[str, Any],
+    experiment: str | Path | Mapping[str, Any] | type[Task] | None = None,
     *,
+    fitness: Callable[[Policy, int], float] | None = None,
+    population_fitness: Callable[[list[Policy], int], Sequence[float]] | None = None,
+    inputs: Signals | None = None,
+    outputs: Signals | Actions | None = None,
     algorithm: str | None = None,
     population: int | None = None,
     generations: int | None = None,
@@ -40,6 +54,7 @@ def train(
     seed: int | None = None,
     tracks: Sequence[str | Path] = (),
     settings: Mapping[str, Any] | None = None,
+    start_from: str | Path | Run | Champion | None = None,
     out: str | Path | None = None,
     threads: int | None = None,
     device: str = "cpu",
@@ -47,12 +62,20 @@ def train(
     progress: Callable[[Progress], None] | None = None,
     stop: threading.Event | None = None,
 ) -> Run:
-    """Train a recipe, a TOML file or its tables, and return the stored run.
+    """Train an experiment, and return the stored run.
+
+    It is a recipe's name, a TOML file or its tables, "gym:ID", "file.py:Name" or a world's class.
+    For a game in plain Python give `fitness(policy, seed)` or `population_fitness(policies, seed)`
+    with the network's `inputs` and `outputs`; an experiment then only holds the other settings.
 
     `settings` maps dotted keys, such as "network.hidden", to values. Without `generations` the
     run ends at the experiment's goal or budget. Setting `stop` ends it early, ready to resume.
     """
-    source = read_experiment(experiment)
+    stop_if_loading()
+    if experiment is None and not (fitness or population_fitness):
+        raise InputError('Give an experiment, such as "cartpole", or a fitness function.')
+    source = read_experiment({} if experiment is None else experiment)
+    source = function_experiment(source, fitness, population_fitness, inputs, outputs)
     shortcuts = {
         "algorithm.name": algorithm,
         "algorithm.population": population,
@@ -60,15 +83,23 @@ def train(
         "world.tracks": list(tracks) or None,
     }
     changes = {**(settings or {}), **{k: v for k, v in shortcuts.items() if v is not None}}
-    evolution = Evolution(Setup(apply_changes(source.tables, changes), source.folder))
-    evolution.tally.until = _target(generations, forever) or "goal"
+    until = _target(generations, forever) or "goal"
+    if start_from is None:
+        evolution = Evolution(set_up(source, changes))
+    else:
+        evolution = Inheritance(start_from).evolution(source, changes)
+    evolution.tally.until = until
     controls = Controls(Hardware(threads, device, ray), progress, stop or threading.Event())
-    return start_run(evolution, source.name if out is None else Path(out), controls)
+    place = source.name if out is None else Path(out)
+    return start_run(evolution, place, controls, None if start_from is None else _named(start_from))
 
 
 def resume(
     run: str | Path | Run,
     *,
+    world: Code | None = None,
+    fitness: Callable[[Policy, int], float] | None = None,
+    population_fitness: Callable[[list[Policy], int], Sequence[float]] | None = None,
     generations: int | None = None,
     forever: bool = False,
     threads: int | None = None,
@@ -77,16 +108,28 @@ def resume(
     progress: Callable[[Progress], None] | None = None,
     stop: threading.Event | None = None,
 ) -> Run:
-    """Continue a run, to the target that it had or to a new total of `generations`."""
+    """Continue a run, to the target that it had or to a new total of `generations`.
+
+    A run of your own code needs it again: as `world` (a class or "file.py:Name"), or the function.
+    """
+    stop_if_loading()
     controls = Controls(Hardware(threads, device, ray), progress, stop or threading.Event())
     opened = run if isinstance(run, Run) else Run(run)
-    return continue_run(opened, _target(generations, forever), controls)
+    code = world or fitness or population_fitness
+    return continue_run(opened, _target(generations, forever), controls, code)
 
 
-def start_run(evolution: Evolution, place: str | Path, controls: Controls) -> Run:
+def start_run(
+    evolution: Evolution, place: str | Path, controls: Controls, started_from: str | None = None
+) -> Run:
     """Store and train a new run, in a given folder or in a new one named for a string."""
     setup = evolution.setup
-    header = Header(experiment=setup.experiment, interface=setup.interface)
+    header = Header(
+        experiment=setup.experiment,
+        interface=setup.interface,
+        source=_source_of(setup.kind),
+        started_from=started_from,
+    )
     if isinstance(place, Path):
         check_vacant(place)
     with Loop(evolution, header, controls) as loop:
@@ -99,8 +142,11 @@ def start_run(evolution: Evolution, place: str | Path, controls: Controls) -> Ru
     return _outcome(Run(folder, setup.kind), loop)
 
 
-def continue_run(run: Run, until: int | Literal["forever"] | None, controls: Controls) -> Run:
-    setup = Setup(run.experiment.model_dump(mode="json"), kind=run.kind)
+def continue_run(
+    run: Run, until: int | Literal["forever"] | None, controls: Controls, world: Code | None = None
+) -> Run:
+    kind, edited = reopen(run, world)
+    setup, header = Setup(run.experiment.model_dump(mode="json"), kind=kind), run.reader.header
     with contextlib.closing(RunWriter(run.path, setup.network)) as writer:
         evolution = _restore(setup, run.reader)  # only now, when nobody else can be writing
         done = evolution.tally.generations
@@ -109,9 +155,26 @@ def continue_run(run: Run, until: int | Literal["forever"] | None, controls: Con
                 f"{run.path} already has {done} generations. Give the total that it should reach."
             )
         evolution.tally.until = until or evolution.tally.until
-        with Loop(evolution, run.reader.header, controls) as loop:
+        if edited and (source := _source_of(kind)):
+            header = header.model_copy(update={"source": source})
+            write_whole(run.path / f"generation-{done}-{SOURCE_FILE}", source.text)
+            with local_evaluator(setup.validation_task(0), controls.hardware.threads) as judge:
+                evolution.judge_again(judge)
+        with Loop(evolution, header, controls) as loop:
             loop.run(writer)
     return _outcome(Run(run.path, setup.kind), loop)
+
+
+def _source_of(kind: type[Task]) -> WorldSource | None:
+    if (origin := user_origin(kind)) is None:
+        return None
+    return WorldSource(sha256=origin.sha256, text=origin.text, fingerprint=origin.fingerprint)
+
+
+def _named(earlier: str | Path | Run | Champion) -> str:
+    if isinstance(earlier, Champion):
+        return f"a champion of {earlier.record.world.get('name')}"
+    return str(earlier.path if isinstance(earlier, Run) else earlier)
 
 
 def _restore(setup: Setup, reader: RunReader) -> Evolution:

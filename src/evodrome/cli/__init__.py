@@ -13,7 +13,8 @@ from evodrome.cli.recipes import list_recipes, show
 from evodrome.cli.replay import replay
 from evodrome.cli.resume import resume
 from evodrome.cli.train import train
-from evodrome.errors import EvodromeError, InputError
+from evodrome.commands import command_line
+from evodrome.errors import CodeNeeded, EvodromeError, InputError
 
 app = typer.Typer(
     help="Evolve small neural networks, watch them learn, and take the champion away.",
@@ -47,6 +48,10 @@ def main() -> None:
     gc.set_threshold(100_000)
     try:
         app()
+    except CodeNeeded as error:
+        again = command_line(*sys.argv[1:], "--world", error.world)
+        print(f"Error: {error.reason} Run:\n  {again}", file=sys.stderr)
+        sys.exit(2)
     except (EvodromeError, OSError, MemoryError) as error:
         reason = "Out of memory. Use a smaller population or network."
         print(f"Error: {reason if isinstance(error, MemoryError) else error}", file=sys.stderr)

@@ -11,6 +11,7 @@ from evodrome.cli import options
 
 def evaluate(
     source: options.RunOrChampion,
+    world: options.World = None,
     episodes: Annotated[int | None, Option(help="How many episodes to score.")] = None,
     seed: Annotated[int | None, Option(help="Which episodes; the run's seed by default.")] = None,
     tracks: options.Tracks = None,
@@ -27,6 +28,7 @@ def evaluate(
 
     score = evodrome.evaluate(
         source,
+        world=world,
         episodes=episodes,
         seed=seed,
         tracks=tracks or (),

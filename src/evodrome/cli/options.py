@@ -17,6 +17,10 @@ Tracks = Annotated[
     list[str] | None,
     Option("--track", metavar="FILE", help="A map.txt, a centre-line CSV or a shipped track."),
 ]
+World = Annotated[
+    str | None,
+    Option(metavar="FILE.py:NAME", help="The code of your own world; it is never run unasked."),
+]
 Forever = Annotated[bool, Option("--forever", help="Train until stopped with Ctrl-C.")]
 Threads = Annotated[int | None, Option(help="Threads or workers to use; all cores by default.")]
 Device = Annotated[str, Option(metavar="cpu|cuda", help="Where training episodes run.")]

@@ -10,6 +10,7 @@ from evodrome.cli import options
 
 def resume(
     run: options.RunFolder,
+    world: options.World = None,
     generations: Annotated[
         int | None, Option(metavar="TOTAL", help="Train until the run has this many.")
     ] = None,
@@ -25,6 +26,7 @@ def resume(
     train_in_view(
         lambda progress: evodrome.resume(
             run,
+            world=world,
             generations=generations,
             forever=forever,
             threads=threads,

@@ -24,6 +24,10 @@ def train(
     seed: Annotated[int | None, Option(help="The source of all randomness.")] = None,
     tracks: options.Tracks = None,
     assignments: options.Assignments = None,
+    start_from: Annotated[
+        Path | None,
+        Option("--from", metavar="RUN|CHAMPION", help="Begin with this population or champion."),
+    ] = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The run's folder; a new one in runs/ by default.")
     ] = None,
@@ -46,6 +50,7 @@ def train(
             seed=seed,
             tracks=tracks or (),
             settings=parse_assignments(assignments or ()),
+            start_from=start_from,
             out=out,
             threads=threads,
             device=device,

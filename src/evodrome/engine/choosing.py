@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
-from evodrome.engine.contract import Evaluator
-from evodrome.worlds.contract import Task
+from evodrome.engine.contract import Evaluator, thread_count
+from evodrome.engine.plain import PlainEvaluator, PlainTask
+from evodrome.errors import InputError, import_extra
+from evodrome.worlds.contract import Task, World
 
 
 class Hardware(NamedTuple):
@@ -16,6 +18,9 @@ class Hardware(NamedTuple):
 
 def local_evaluator(task: Task, threads: int | None = None) -> Evaluator:
     """The evaluator for this machine's CPU, which gives all validation and held-out scores."""
+    if isinstance(task, PlainTask):
+        thread_count(threads)  # which refuses nonsense
+        return PlainEvaluator(task.worker_count(threads))
     from evodrome.engine.cpu import CpuEvaluator
 
     return CpuEvaluator(threads)
@@ -23,4 +28,15 @@ def local_evaluator(task: Task, threads: int | None = None) -> Evaluator:
 
 def training_evaluator(task: Task, hardware: Hardware) -> Evaluator | None:
     """The evaluator that `hardware` asks for, or None if the local one serves."""
+    if hardware.device not in ("cpu", "cuda"):
+        raise InputError(f"device: expected cpu or cuda, got {hardware.device!r}.")
+    if hardware.device == "cuda":
+        if hardware.ray is not None:
+            raise InputError("Ray's workers use their CPUs. Give --device cuda or --ray, not both.")
+        if not isinstance(task, World):
+            raise InputError("device: only compiled worlds run on a GPU. Use --device cpu.")
+        import_extra("numba_cuda", "cuda")
+        from evodrome.engine.cuda import CudaEvaluator
+
+        return CudaEvaluator()
     return None

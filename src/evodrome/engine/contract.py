@@ -1,5 +1,6 @@
 """What every evaluator offers."""
 
+import os
 import threading
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple, Self
@@ -7,10 +8,25 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from evodrome.errors import InputError
 from evodrome.interface import Episodes
 from evodrome.networks.contract import Network
 from evodrome.numerics.random import derive_seed
 from evodrome.worlds.contract import Task
+
+MAX_THREADS = 1024
+
+
+def usable_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def thread_count(threads: int | None) -> int:
+    """The threads or workers to use, given the user's wish."""
+    if threads is not None and not 1 <= threads <= MAX_THREADS:
+        raise InputError(f"threads: expected 1 to {MAX_THREADS}, got {threads}.")
+    return threads or usable_cores()
 
 
 class Results(NamedTuple):
@@ -33,6 +49,7 @@ class Evaluator(ABC):
 
     def __init__(self) -> None:
         self.stop = threading.Event()
+        self.seconds_compiling = 0.0  # spent waiting for a GPU's or another machine's compiler
 
     @abstractmethod
     def evaluate(

@@ -1,6 +1,5 @@
 """The CPU evaluator: one tile for each thread, all drawing on one queue of jobs."""
 
-import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -8,16 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evodrome.engine.contract import Evaluator, Interrupted, Results
+from evodrome.engine.contract import Evaluator, Interrupted, Results, thread_count
 from evodrome.engine.tile import Batch, Tile
 from evodrome.engine.world_callbacks import CompiledWorld
-from evodrome.errors import InputError
 from evodrome.interface import Episodes
 from evodrome.networks.contract import Network
 from evodrome.numerics.lanes import LANES
 from evodrome.worlds.contract import Task, World
 
-MAX_THREADS = 1024
 _SLICE_SECONDS = 0.05  # how long compiled code runs before Python can notice Ctrl-C
 _WAKING_SECONDS = 100e-6  # a thread given less work than this costs more than it saves
 _FEWEST_LANES = 4
@@ -25,17 +22,10 @@ _WORLDS_KEPT = 8
 _SAMPLED_TICK = 5
 
 
-def usable_cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
-
-
 class CpuEvaluator(Evaluator):
     def __init__(self, threads: int | None = None) -> None:
         super().__init__()
-        self.threads = usable_cores() if threads is None else threads
-        if not 1 <= self.threads <= MAX_THREADS:
-            raise InputError(f"threads: expected 1 to {MAX_THREADS}, got {threads}.")
+        self.threads = thread_count(threads)
         self._pool = ThreadPoolExecutor(self.threads, "evodrome")
         self._tiles: dict[int, Tile] = {}
         self._callbacks: dict[Any, Any] = {}

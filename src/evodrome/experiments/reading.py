@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 from evodrome.algorithms import algorithm_named
 from evodrome.errors import InputError
+from evodrome.experiments.tasks import GYM, load_kind, name_of, needs_code
 from evodrome.files import read_text
 from evodrome.recipes import recipe_text
+from evodrome.worlds.contract import Task
 
 Tables = dict[str, Any]
 
@@ -20,12 +22,22 @@ class Source(NamedTuple):
     name: str  # a short one, for folders and tables
     tables: Tables
     folder: Path  # what its paths are relative to
+    kind: type[Task] | None = None  # the task, if the user gave a class and not a name
 
 
-def read_experiment(experiment: str | Path | Mapping[str, Any]) -> Source:
+def read_experiment(experiment: str | Path | Mapping[str, Any] | type[Task]) -> Source:
+    """A recipe's name, a TOML file, its tables, "gym:ID", "file.py:Name" or a world's class."""
+    if not isinstance(experiment, str | Path | Mapping):
+        if callable(experiment) and not isinstance(experiment, type):
+            raise InputError("Give a function as train(fitness=f, inputs=..., outputs=...).")
+        kind = load_kind(experiment)
+        return Source(kind.__name__, {"world": {"name": name_of(kind)}}, Path(), kind)
     if isinstance(experiment, Mapping):
         return Source("run", copy.deepcopy(dict(experiment)), Path())
-    path = Path(experiment)
+    path, name = Path(experiment), str(experiment)
+    if path.suffix.lower() != ".toml" and (name.startswith(GYM) or needs_code(name)):
+        short = Path(name.rpartition(":")[2]).stem
+        return Source(short, {"world": {"name": name}}, Path())
     if path.suffix.lower() == ".toml" or path.is_file():
         try:
             return Source(path.stem, tomllib.loads(read_text(path)), path.parent)

@@ -24,6 +24,8 @@ class Training(Settings):
     """The budget: where the run stops if it has not reached its goal."""
     goal: Condition = Field(default_factory=dict)
     """Bounds on the champion's mean fitness or metrics over the validation episodes."""
+    goal_margin: float = Field(0.0, ge=0, le=100)
+    """By how many standard errors those means must clear the bounds, so that fresh episodes do."""
     episodes: int = Field(1, ge=1, le=MAX_EPISODES)
     """Episodes for each agent in a generation. Each generation draws new ones."""
     validation_episodes: int = Field(32, ge=1, le=MAX_EPISODES)

@@ -1,20 +1,122 @@
-"""From a `[world]` table to the task that it names."""
+"""From a `[world]` table to the task that it names.
 
-from collections.abc import Mapping
+A name is a built-in world's, "gym:ID", or "file.py:Name". Code is loaded only by `load_kind`,
+which is for what the user has just typed, and never for what a stored file or a request says.
+"""
+
+import inspect
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from evodrome.errors import InputError
+from evodrome.engine.functions import FunctionTask, function_kind
+from evodrome.errors import CodeNeeded, InputError, import_extra, suggest
+from evodrome.experiments.user_code import Origin, load_module, origin_of
 from evodrome.settings import parse
-from evodrome.worlds import built_in_world
-from evodrome.worlds.contract import Task
+from evodrome.worlds import BUILT_IN, built_in_world
+from evodrome.worlds.contract import Task, World
+
+GYM = "gym:"
+SOURCE_FILE = "world.py.txt"
+
+# A name as `--world` takes it, a world's class, or a fitness function.
+Code = str | Path | type[Task] | Callable[..., Any]
 
 
-def task_kind(world: Mapping[str, Any]) -> type[Task]:
-    """The class that a `[world]` table names. It loads no code that the table points to."""
+def task_kind(
+    world: Mapping[str, Any], code: Code | None = None, run: Path | None = None
+) -> type[Task]:
+    """The class behind a stored `[world]` table, given what the user passed as `--world`, if any.
+
+    The table itself never causes code to be loaded. Where code is needed and none is named, this
+    raises CodeNeeded, which offers the copy in the `run` folder if the original has gone.
+    """
     if not isinstance(name := world.get("name"), str):
         raise InputError('world.name: is required, as in name = "cartpole".')
-    return built_in_world(name)
+    if not needs_code(name):
+        if code is not None and not isinstance(code, type) and code != name:
+            raise InputError(f"The world here is {name}, which needs no code. Leave --world out.")
+        return code if isinstance(code, type) else load_kind(name)
+    file, _, stored = name.rpartition(":")
+    if code is not None:
+        return load_kind(code, default=stored)
+    if name.startswith(GYM) or _is_file(Path(file)):
+        raise CodeNeeded(name)
+    if run and _is_file(copy := run / SOURCE_FILE):
+        note = " The run keeps a copy; read it first if the run is someone else's."
+        raise CodeNeeded(f"{copy}:{stored}", note)
+    raise CodeNeeded(name, " Its file is not in this folder, so put the path right.")
+
+
+def needs_code(name: str) -> bool:
+    """Whether the name points to a file or a module, and not just to something registered."""
+    return ":" in name.removeprefix(GYM) or name.lower().endswith(".py")
+
+
+def load_kind(code: Code, folder: Path = Path(), default: str = "") -> type[Task]:
+    """The class for a name, loading its code. `default` is what to take from a bare file."""
+    if isinstance(code, type) and issubclass(code, Task):
+        return code
+    if isinstance(code, type) or not (callable(code) or isinstance(code, str | Path)):
+        shown = code.__name__ if isinstance(code, type) else f"an instance of {type(code).__name__}"
+        raise InputError(f"Expected a subclass of evodrome.World, got {shown}.")
+    if callable(code):
+        return function_kind(code)
+    if (name := str(code)).startswith(GYM):
+        import_extra("gymnasium", "gym")
+        from evodrome.engine.environments import environment_kind
+
+        return environment_kind(name.removeprefix(GYM))
+    if isinstance(code, str) and not needs_code(name) and not default:
+        return built_in_world(name)
+    file, colon, wanted = name.rpartition(":")
+    if not colon or Path(wanted).suffix:  # no name, or only the colon of a Windows drive
+        file, wanted = name, default
+    return _kind_in(folder / file, wanted)
+
+
+def _kind_in(path: Path, wanted: str) -> type[Task]:
+    members = vars(module := load_module(path))
+    worlds = [
+        name
+        for name, value in members.items()
+        if isinstance(value, type)
+        and issubclass(value, World)
+        and value.__module__ == module.__name__
+    ]
+    if not wanted and len(worlds) == 1:
+        wanted = worlds[0]
+    if wanted not in members:
+        if not worlds:
+            raise InputError(f"{path} has no {wanted or 'subclass of evodrome.World'} in it.")
+        problem = f"has no {wanted!r}" if wanted else "has several worlds; write FILE:NAME"
+        raise InputError(f"{path} {problem}. {suggest(wanted, worlds)}")
+    if not (isinstance(found := members[wanted], type) or inspect.isfunction(found)):
+        raise InputError(f"{path}: {wanted} is neither a world's class nor a fitness function.")
+    return load_kind(found)
+
+
+def user_origin(kind: type[Task]) -> Origin | None:
+    """The record of a user's own world or function; None for every other task."""
+    own = issubclass(kind, FunctionTask) or (issubclass(kind, World) and not _built_in_name(kind))
+    return origin_of(kind) if own else None
+
+
+def name_of(kind: type[Task]) -> str:
+    """What a `[world]` table calls a world's class or a function's."""
+    return _built_in_name(kind) or origin_of(kind).name
+
+
+def _built_in_name(kind: type[Task]) -> str | None:
+    home = f"{kind.__module__}:{kind.__name__}"
+    return next((name for name, at in BUILT_IN.items() if home == f"evodrome.worlds.{at}"), None)
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:  # a stored name can be any text, of any length
+        return False
 
 
 def make_task(

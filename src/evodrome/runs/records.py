@@ -30,6 +30,7 @@ class WorldSource(Settings):
 
     sha256: str
     text: str
+    fingerprint: str | None = None  # of its functions, with what they use from other files
 
 
 class Header(Settings):

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evodrome.errors import EvodromeError, InputError
+from evodrome.experiments.tasks import SOURCE_FILE
 from evodrome.experiments.writing import experiment_files
 from evodrome.files import write_whole
 from evodrome.networks.contract import Arrays, Network
@@ -70,7 +71,7 @@ class RunWriter:
             check_vacant(self.folder)
         files = experiment_files(header.experiment)
         if header.source:
-            files["world.py.txt"] = header.source.text
+            files[SOURCE_FILE] = header.source.text
         for name, text in files.items():
             write_whole(self.folder / name, text)
         draft = path.with_suffix(".draft")

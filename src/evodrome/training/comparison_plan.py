@@ -13,6 +13,7 @@ from evodrome.errors import InputError
 from evodrome.experiments.reading import Source, apply_changes, parse_value, read_experiment
 from evodrome.experiments.schema import MAX_GENERATIONS
 from evodrome.experiments.setup import Setup
+from evodrome.experiments.starting import set_up
 
 MAX_VARIANTS = 200
 _SHORT_KEYS = {"algorithm": "algorithm.name", "population": "algorithm.population"}
@@ -128,7 +129,7 @@ def _text(value: Any) -> str:
 
 def _setup(label: str, source: Source, changes: Mapping[str, Any]) -> Setup:
     try:
-        setup = Setup(apply_changes(source.tables, changes), source.folder)
+        setup = set_up(source, changes)
         setup.new_algorithm()  # which may refuse the network
     except InputError as error:
         raise InputError(f"In {label}:\n{error}") from error
@@ -142,7 +143,7 @@ def _changed(setup: Setup, changes: Mapping[str, Any]) -> Setup:
 def _own_budget(source: Source, settings: Mapping[str, Any], variants: Sequence[Variant]) -> int:
     """The evaluations that an experiment allows itself before anything is varied."""
     try:
-        experiment = Setup(apply_changes(source.tables, settings), source.folder).experiment
+        experiment = set_up(source, settings).experiment
     except InputError:  # it is only complete with a varied setting
         experiment = variants[0].setup.experiment
     return experiment.training.generations * int(experiment.algorithm["population"])

@@ -12,7 +12,7 @@ from evodrome.experiments.conditions import holds
 from evodrome.experiments.setup import Setup
 from evodrome.interface import Episodes
 from evodrome.runs.records import Generation, Standing, Tally
-from evodrome.training.scores import episode_means, finite, score
+from evodrome.training.scores import episode_means, finite, mean_ranges, score
 from evodrome.worlds.contract import Task
 
 # Stage, whether the goal is met, validation fitness: compared in that order.
@@ -134,6 +134,17 @@ class Evolution:
             details,
         )
 
+    def judge_again(self, judge: Evaluator) -> None:
+        """Validate the champion afresh, because the task's code has changed under its score."""
+        if not (old := self.champion):
+            return
+        self.champion = None
+        _, new = self._validate(judge, old.genome, np.zeros(1), with_centre=False)
+        assert new is not None
+        standing = new.standing.model_copy(update={"generation": old.standing.generation})
+        self.champion = Contender(standing, old.genome)
+        self.tally.solved &= standing.meets_goal
+
     def digest(self) -> str:
         """A hash of the fitness history and the champion's genome."""
         digest = hashlib.sha256(self.tally.history_hash.encode())
@@ -147,7 +158,7 @@ class Evolution:
         return bounded or self.setup.interface.actions.kind == "continuous"
 
     def _validate(
-        self, judge: Evaluator, genomes: Any, fitness: NDArray[np.float64]
+        self, judge: Evaluator, genomes: Any, fitness: NDArray[np.float64], with_centre: bool = True
     ) -> tuple[float | None, Contender | None]:
         """The best candidate's validation fitness, and the candidate if it beats the champion."""
         training, network, stage = self._training, self.setup.network, self.stage
@@ -155,7 +166,7 @@ class Evolution:
             candidates = genomes[fitness.argmax(keepdims=True)]
         else:
             candidates = genomes[np.argsort(-fitness, kind="stable")[: training.candidates]]
-        if (centre := self.algorithm.centre()) is not None:
+        if with_centre and (centre := self.algorithm.centre()) is not None:
             candidates = network.join(candidates, centre)
         task = self.setup.validation_task(stage)
         if task not in self._validation_episodes:
@@ -170,6 +181,9 @@ class Evolution:
             own = {name: float(column[index]) for name, column in means.items()}
             valid = math.isfinite(own["fitness"])
             meets_goal = valid and holds(training.goal, own)
+            if meets_goal and training.goal_margin:
+                ends = mean_ranges(task, results, index, training.goal_margin)
+                meets_goal = bool(np.all(holds(training.goal, ends)))
             ranks.append((stage, meets_goal, own["fitness"] if valid else -math.inf))
         best = ranks.index(max(ranks))
         if self.champion and ranks[best] <= self.champion.rank:

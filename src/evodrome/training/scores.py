@@ -57,6 +57,17 @@ def score(task: Task, results: Results, genome: int = 0) -> Score:
     }
 
 
+def mean_ranges(
+    task: Task, results: Results, genome: int, errors: float
+) -> dict[str, NDArray[np.float64]]:
+    """One genome's mean fitness and metrics, less and plus this many standard errors."""
+    table = np.column_stack([results.fitness[genome], results.metrics[genome]])
+    margins = errors * table.std(axis=0) / math.sqrt(max(len(table) - 1, 1))
+    sampled = len(table) != task.distinct_episodes()  # the mean of all episodes has no error
+    ends = table.mean(axis=0) + sampled * np.outer([-1, 1], margins)
+    return dict(zip(["fitness", *task.metrics], ends.T, strict=True))
+
+
 def heldout_score(
     evaluator: Evaluator, task: Task, network: Network[Any], genome: Any, count: int, seed: int
 ) -> Score:

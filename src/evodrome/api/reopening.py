@@ -1,0 +1,62 @@
+"""The task behind a stored run or champion, with the user's code if that has been named."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from evodrome.api.run import Run
+from evodrome.errors import InputError
+from evodrome.experiments.starting import checked_task
+from evodrome.experiments.tasks import Code, task_kind, user_origin
+from evodrome.interface import Interface
+from evodrome.runs.champion import Champion
+from evodrome.worlds.contract import Task
+
+_log = logging.getLogger("evodrome")
+
+
+class Reopened(NamedTuple):
+    kind: type[Task]
+    edited: bool  # since the run began, or the champion was scored
+
+
+def reopen(stored: Run | Champion, world: Code | None = None) -> Reopened:
+    """The task's class, checked to work and to fit the stored network. `world` is `--world`.
+
+    It raises CodeNeeded if the task is the user's and was not named, and warns of an edit.
+    """
+    table: Mapping[str, Any]
+    if isinstance(stored, Run):
+        header = stored.reader.header
+        table, interface, source = header.experiment.world, header.interface, header.source
+        sha256, fingerprint = source and source.sha256, source and source.fingerprint
+        kind = task_kind(table, stored.kind if world is None else world, stored.path)
+    else:
+        table, interface = stored.record.world, stored.interface
+        sha256, fingerprint = stored.record.source_sha256, None
+        kind = task_kind(table, world)
+    if not (origin := user_origin(kind)):
+        return Reopened(kind, False)
+    edited = origin.sha256 != sha256 or fingerprint not in (None, origin.fingerprint)
+    if edited:
+        _log.warning(
+            "Warning: %s, or code that it uses, has been edited since training. The changed code "
+            "is used, so scores may differ from the stored ones.",
+            origin.name,
+        )
+    check_fit(checked_task(kind, table).interface, interface)
+    return Reopened(kind, edited)
+
+
+def check_fit(task: Interface, network: Interface) -> None:
+    if (list(task.inputs), task.actions) != (list(network.inputs), network.actions):
+        raise InputError(
+            f"The stored network does not fit this world: it takes {_signals(network)}, and the "
+            f"world has {_signals(task)}. Keep the code and settings that choose its inputs."
+        )
+
+
+def _signals(interface: Interface) -> str:
+    actions = interface.actions
+    bounds = f" from {actions.low!s:.60} to {actions.high!s:.60}" if actions.low else ""
+    return f"{list(interface.inputs)!s:.300} to {list(actions.names)!s:.300}{bounds}"

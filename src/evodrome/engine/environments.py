@@ -1,0 +1,194 @@
+"""A Gymnasium environment as a task. Its code only ever runs in worker processes."""
+
+import contextlib
+import dataclasses
+import importlib
+import threading
+from typing import Any, ClassVar, NamedTuple
+
+import gymnasium
+import numpy as np
+from gymnasium.envs.registration import (
+    EnvSpec,
+    find_highest_version,
+    get_env_id,
+    parse_env_id,
+)
+from gymnasium.spaces import Discrete
+from numpy.typing import NDArray
+from pydantic import Field
+
+from evodrome.engine.blame import describe_error
+from evodrome.engine.contract import thread_count
+from evodrome.engine.parcels import pack, unpack
+from evodrome.engine.plain import Jobs, PlainTask
+from evodrome.engine.spaces import Scaling, actions_of, inputs_of, measure_scaling
+from evodrome.engine.team import Team
+from evodrome.engine.worker import beat, on_leaving
+from evodrome.engine.workers import Workers
+from evodrome.errors import InputError
+from evodrome.interface import MAX_SIGNALS, Actions, Interface
+from evodrome.settings import Settings, parse
+from evodrome.worlds.contract import MAX_STEPS
+
+_LANES = 8  # environments in each worker, whose networks run as one batch
+_DEFAULT_STEPS = 1000
+
+
+class EnvironmentSettings(Settings):
+    steps: int | None = Field(None, ge=1, le=MAX_STEPS)
+    """The most steps that an episode lasts: by default the environment's own limit, or 1000."""
+    options: dict[str, Any] = Field(default_factory=dict)
+    """Keyword arguments for `gymnasium.make`."""
+    timeout: float = Field(30.0, gt=0, le=1e6)
+    """Seconds without a finished step after which a worker counts as hung."""
+    offset: tuple[float, ...] | None = Field(None, max_length=MAX_SIGNALS)
+    """The network sees (observation - offset) * scale. Both are measured unless given."""
+    scale: tuple[float, ...] | None = Field(None, max_length=MAX_SIGNALS)
+    """Set both to [] for no scaling."""
+
+
+class Survey(NamedTuple):
+    inputs: dict[str, str]
+    actions: Actions
+    one_hot_from: int | None
+    scaling: Scaling | None
+
+
+class EnvironmentTask(PlainTask):
+    Settings = EnvironmentSettings
+    settings: EnvironmentSettings
+    spec: ClassVar[EnvSpec]
+    surveys: ClassVar[dict[str, Survey]]  # by options
+
+    def __init__(self, settings: EnvironmentSettings) -> None:
+        steps = settings.steps or self.spec.max_episode_steps or _DEFAULT_STEPS
+        super().__init__(settings.model_copy(update={"steps": steps}))
+        if (settings.offset is None) != (settings.scale is None):
+            raise InputError("world.offset and world.scale go together. Give both or neither.")
+        survey = self._survey(with_scaling=settings.scale is None)
+        if settings.scale is None and survey.scaling:
+            # As settings they are stored with the run, and never measured again.
+            self.settings = self.settings.model_copy(update=survey.scaling._asdict())
+        self.inputs, self.actions = survey.inputs, survey.actions
+        fields = survey._asdict() | self.settings.model_dump(include={"offset", "scale"})
+        del fields["scaling"]
+        self.interface = parse(Interface, fields, "world")
+
+    def worker_count(self, threads: int | None) -> int:
+        return thread_count(threads)
+
+    def make(self) -> gymnasium.Env[Any, Any]:
+        beat()
+        bare = dataclasses.replace(self.spec, order_enforce=False, disable_env_checker=True)
+        try:
+            return gymnasium.make(bare, self.settings.steps, **self.settings.options)
+        except Exception as error:
+            raise InputError(f"{self.title} cannot be made: {describe_error(error)}") from error
+
+    def play(self, jobs: Jobs, stop: threading.Event) -> NDArray[np.float64]:
+        lanes = min(_LANES, len(jobs.numbers))
+        team = Team(self.interface, jobs.network, jobs.genomes, lanes, self.blanked)
+        environments = _environments(self, lanes)
+        steps = [environment.step for environment in environments]
+        observed, space = environments[0].observation_space, environments[0].action_space
+        categories = None
+        if isinstance(observed, Discrete):
+            seen, categories = np.zeros(lanes, np.int64), observed.start + np.arange(observed.n)
+        else:
+            seen = team.seen.reshape(lanes, *(observed.shape or ()))
+        table = np.zeros((len(jobs.numbers), 2))
+        waiting = enumerate(jobs.numbers)
+        rows, began, totals, tick = [0] * lanes, [0] * lanes, [0.0] * lanes, 0
+
+        def refill(lane: int) -> bool:
+            for row, job in waiting:
+                genome, episode = divmod(job, len(jobs.seeds))
+                team.seat(lane, genome)
+                seen[lane] = environments[lane].reset(seed=jobs.seeds[episode])[0]
+                rows[lane], began[lane], totals[lane] = row, tick, 0.0
+                return True
+            team.seat(lane, None)
+            return False
+
+        living = list(filter(refill, range(lanes)))
+        first_choice = int(space.start) if isinstance(space, Discrete) else None
+        whole = np.issubdtype(space.dtype, np.integer)
+        while living:
+            if categories is not None:
+                team.seen[:] = seen[:, None] == categories
+            team.think()
+            if first_choice is not None:
+                actions = (team.choices + first_choice if first_choice else team.choices).tolist()
+            else:
+                amounts = np.rint(team.amounts) if whole else team.amounts
+                actions = amounts.astype(space.dtype).reshape(lanes, *(space.shape or ()))
+            tick += 1
+            for lane in living:
+                beat()
+                seen[lane], reward, terminated, truncated, _ = steps[lane](actions[lane])
+                totals[lane] += float(reward)
+                if terminated or truncated:
+                    table[rows[lane]] = totals[lane], tick - began[lane]
+                    if not refill(lane):
+                        living = [other for other in living if other != lane]
+        return table
+
+    def _survey(self, with_scaling: bool) -> Survey:
+        known = self.surveys.get(key := repr(self.settings.options))
+        if known is None or (with_scaling and known.scaling is None):
+            job = pack(self, shared_disk=True), with_scaling
+            with contextlib.closing(Workers(1)) as workers:
+                timeout = self.settings.timeout
+                [known] = workers.map(_look_at, [job], self.title, timeout, threading.Event())
+            self.surveys[key] = known
+        return known
+
+
+def environment_kind(identifier: str) -> type[EnvironmentTask]:
+    """The task for an id. As in Gymnasium, "module:Id-v0" imports the module first."""
+    module, _, name = identifier.rpartition(":")
+    try:
+        if module:
+            importlib.import_module(module)
+        elif name.startswith("evodrome/"):
+            importlib.import_module("evodrome.gym")
+        namespace, stem, version = parse_env_id(name)
+        version = find_highest_version(namespace, stem) if version is None else version
+        spec = gymnasium.spec(get_env_id(namespace, stem, version))
+    except gymnasium.error.Error as error:
+        raise InputError(
+            f"gym:{identifier}: {error} If a package registers it, write gym:PACKAGE:{name}."
+        ) from error
+    except Exception as error:
+        raise InputError(f"gym:{identifier}: {describe_error(error)}") from error
+    members = {"spec": spec, "surveys": {}, "title": f"The environment {spec.id}"}
+    return type("Environment", (EnvironmentTask,), members)
+
+
+def _look_at(parcel: bytes, with_scaling: bool) -> Survey:
+    task: EnvironmentTask = unpack(parcel)
+    with task.make() as environment:
+        observed = environment.observation_space
+        return Survey(
+            inputs_of(observed),
+            actions_of(environment.action_space),
+            int(observed.start) if isinstance(observed, Discrete) else None,
+            measure_scaling(environment) if with_scaling else None,
+        )
+
+
+# A worker's open environments, by the settings that they were made with.
+_open: dict[str, list[gymnasium.Env[Any, Any]]] = {}
+
+
+def _environments(task: EnvironmentTask, count: int) -> list[gymnasium.Env[Any, Any]]:
+    key = repr((task.spec.id, task.settings.steps, task.settings.options))
+    if key not in _open:
+        on_leaving.close()
+        _open.clear()
+    made = _open.setdefault(key, [])
+    while len(made) < count:
+        made.append(task.make())
+        on_leaving.callback(made[-1].close)
+    return made[:count]

@@ -1,0 +1,77 @@
+"""The inside of a worker process. It lives exactly as long as its standard input is open."""
+
+import contextlib
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+import time
+from typing import IO, Any, NoReturn
+
+from evodrome.engine.blame import describe_error
+from evodrome.errors import InputError
+
+_BEAT_SECONDS = 0.2
+_LEAVING_SECONDS = 1.0
+
+# What to close before the process ends.
+on_leaving = contextlib.ExitStack()
+_replies: IO[bytes] | None = None
+_next_beat = 0.0
+
+
+def beat() -> None:
+    """Tell the trainer that the work is moving. It is cheap, and does nothing outside a worker."""
+    global _next_beat
+    if (now := time.monotonic()) >= _next_beat:
+        _next_beat = now + _BEAT_SECONDS
+        _reply("alive", None)
+
+
+def _reply(kind: str, value: Any) -> None:
+    if _replies is not None:
+        try:
+            _replies.write(pickle.dumps((kind, value)))
+            _replies.flush()
+        except OSError:  # the trainer has gone
+            os._exit(1)
+
+
+def _listen(source: IO[bytes], requests: "queue.SimpleQueue[bytes | None]") -> NoReturn:
+    with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
+        while True:
+            requests.put(pickle.load(source))
+    requests.put(None)
+    time.sleep(_LEAVING_SECONDS)
+    os._exit(1)  # the main thread is stuck in the user's code
+
+
+def serve() -> NoReturn:
+    global _replies
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the trainer to handle
+    # The user's code keeps its prints, on standard error, and cannot touch the messages.
+    source, _replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(source, requests), daemon=True).start()
+    with on_leaving:
+        while (request := requests.get()) is not None:
+            try:
+                function, arguments = pickle.loads(request)
+                _reply("done", function(*arguments))
+            except InputError as error:
+                _reply("refused", error)
+            except BaseException as error:
+                _reply("raised", describe_error(error))
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    # Other modules know this one by its full name, and must share its variables.
+    from evodrome.engine import worker
+
+    worker.serve()
