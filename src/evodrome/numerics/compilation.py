@@ -44,15 +44,18 @@ def dispatcher_of(function: Callable[..., Any]) -> Any:
     global _seconds_compiling
     started = time.perf_counter()
     import numba
+    from numba.core.compiler_lock import global_compiler_lock
 
     dispatcher = numba.njit(nogil=True)(function)
     _seconds_compiling += time.perf_counter() - started
     title = function.__name__.strip("_").replace("_", " ")
 
     def load(signature: tuple[Any, ...]) -> Any:
-        if signature not in dispatcher.overloads:
-            source = _compile(function, numba.njit, signature, title, nogil=True)
-            dispatcher.add_overload(source.overloads[signature])
+        # Added twice by racing threads, a signature would be ambiguous and every call slow.
+        with global_compiler_lock:
+            if signature not in dispatcher.overloads:
+                source = _compile(function, numba.njit, signature, title, nogil=True)
+                dispatcher.add_overload(source.overloads[signature])
         return dispatcher.overloads[signature].entry_point
 
     # A dispatcher calls `compile` for each new set of argument types.
