@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from evodrome.errors import InputError
 from evodrome.experiments.schema import Experiment
-from evodrome.runs.champion import CHAMPION_FILE, Champion, read_champion
+from evodrome.runs.champion import CHAMPION_FILE, Champion, champion_record, read_champion
 from evodrome.runs.reader import RunReader
 from evodrome.runs.records import Generation, Score
 from evodrome.worlds.contract import Task
@@ -55,9 +55,11 @@ class Run:
 
     @cached_property
     def champion(self) -> Champion:
-        if not self.tally.generations:
+        reader, last = self.reader, self.tally.generations - 1
+        if not (stored := reader.champion(last)):
             raise InputError(f"{self.path} has no champion yet. Resume it to get one.")
-        return read_champion(self.path / CHAMPION_FILE)
+        genome = reader.network.to_arrays(stored[1])
+        return Champion(champion_record(reader.header, stored[0], genome, self.heldout))
 
     def __repr__(self) -> str:
         return f"<Run {self.path}: {self.tally.generations} generations, {self.tally.status}>"

@@ -54,6 +54,7 @@ def train(
     seed: int | None = None,
     tracks: Sequence[str | Path] = (),
     settings: Mapping[str, Any] | None = None,
+    neat_config: str | Path | None = None,
     start_from: str | Path | Run | Champion | None = None,
     out: str | Path | None = None,
     threads: int | None = None,
@@ -76,6 +77,11 @@ def train(
         raise InputError('Give an experiment, such as "cartpole", or a fitness function.')
     source = read_experiment({} if experiment is None else experiment)
     source = function_experiment(source, fitness, population_fitness, inputs, outputs)
+    if neat_config is not None:
+        from evodrome.experiments.neat_config import NeatConfig
+
+        config = NeatConfig(Path(neat_config))
+        source = source._replace(tables=config.applied_to(source.tables))
     shortcuts = {
         "algorithm.name": algorithm,
         "algorithm.population": population,
@@ -88,6 +94,8 @@ def train(
         evolution = Evolution(set_up(source, changes))
     else:
         evolution = Inheritance(start_from).evolution(source, changes)
+    if neat_config is not None:
+        config.confirm(evolution.setup)
     evolution.tally.until = until
     controls = Controls(Hardware(threads, device, ray), progress, stop or threading.Event())
     place = source.name if out is None else Path(out)
@@ -145,6 +153,7 @@ def start_run(
 def continue_run(
     run: Run, until: int | Literal["forever"] | None, controls: Controls, world: Code | None = None
 ) -> Run:
+    run.reader.check_experiment_file()
     kind, edited = reopen(run, world)
     setup, header = Setup(run.experiment.model_dump(mode="json"), kind=kind), run.reader.header
     with contextlib.closing(RunWriter(run.path, setup.network)) as writer:
@@ -160,6 +169,9 @@ def continue_run(
             write_whole(run.path / f"generation-{done}-{SOURCE_FILE}", source.text)
             with local_evaluator(setup.validation_task(0), controls.hardware.threads) as judge:
                 evolution.judge_again(judge)
+            writer.replace_header(header)
+            if evolution.champion:
+                writer.add_champion(*evolution.champion)
         with Loop(evolution, header, controls) as loop:
             loop.run(writer)
     return _outcome(Run(run.path, setup.kind), loop)

@@ -52,6 +52,14 @@ class Curve(Settings):
         return self.end if done >= 1 else self.start + (self.end - self.start) * done
 
 
+def round_counts(world: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The changes, with a curve's fractions rounded where the world's setting counts things."""
+    return {
+        name: round(value) if type(world.get(name)) is int and isinstance(value, float) else value
+        for name, value in changes.items()
+    }
+
+
 class Curriculum(Settings):
     stages: tuple[Stage, ...] = Field((), max_length=1000)
     """Stages to pass in turn. Training stays in the last one once it is passed."""

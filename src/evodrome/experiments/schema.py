@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import Field
 
 from evodrome.experiments.conditions import Condition
-from evodrome.experiments.curriculum import Curriculum
+from evodrome.experiments.curriculum import Curriculum, round_counts
 from evodrome.settings import PRIMARY, Settings
 
 MAX_EPISODES = 1_000_000
@@ -55,3 +55,8 @@ class Experiment(Settings):
     """The algorithm's `name` and its settings."""
     curriculum: Curriculum = Field(default_factory=Curriculum)
     training: Training = Field(default_factory=Training)
+
+    def heldout_world(self) -> dict[str, Any]:
+        """The `[world]` table that the reported score is measured in."""
+        hardest = round_counts(self.world, self.curriculum.changes(len(self.curriculum.stages) - 1))
+        return self.world | hardest | self.training.validation_world | self.training.heldout_world

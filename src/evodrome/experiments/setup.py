@@ -7,6 +7,7 @@ from typing import Any
 from evodrome.algorithms import algorithm_named
 from evodrome.algorithms.contract import Algorithm
 from evodrome.errors import suggest
+from evodrome.experiments.curriculum import round_counts
 from evodrome.experiments.schema import Experiment
 from evodrome.experiments.tasks import make_task, task_kind
 from evodrome.interface import Interface
@@ -67,7 +68,7 @@ class Setup:
             resolved["curriculum"]["stages"][index]["world"] = changes
         for key, curve in given.curriculum.curves.items():
             for value in (curve.start, curve.end):
-                self._resolve(self._rounded({key: value}), "curriculum.curves", folder)
+                self._resolve(round_counts(self._world, {key: value}), "curriculum.curves", folder)
         self.experiment = parse(Experiment, resolved)
         self._check_conditions()
 
@@ -82,25 +83,16 @@ class Setup:
         changes = self.experiment.curriculum.changes(stage)
         return self._task(changes | self.experiment.training.validation_world)
 
-    def heldout_world(self) -> dict[str, Any]:
-        """The `[world]` table that the reported score is measured in."""
-        curriculum, training = self.experiment.curriculum, self.experiment.training
-        changes = self._rounded(curriculum.changes(len(curriculum.stages) - 1))
-        return self._world | changes | training.validation_world | training.heldout_world
-
     def _task(self, changes: dict[str, Any]) -> Task:
         """The same object for the same changes, so that evaluators can keep what they prepared."""
         key = tuple((name, v if isinstance(v, float) else id(v)) for name, v in changes.items())
         if key not in self._tasks:
             if len(self._tasks) == _TASKS_KEPT:
                 del self._tasks[next(iter(self._tasks))]
-            self._tasks[key] = make_task(self.kind, self._world | self._rounded(changes))
+            self._tasks[key] = make_task(
+                self.kind, self._world | round_counts(self._world, changes)
+            )
         return self._tasks[key]
-
-    def _rounded(self, changes: dict[str, Any]) -> dict[str, Any]:
-        """Curves give fractions, which settings that count things cannot take."""
-        counts = {name for name, value in self._world.items() if type(value) is int}
-        return {name: round(value) if name in counts else value for name, value in changes.items()}
 
     def _resolve(self, changes: dict[str, Any], section: str, folder: Path | None) -> Any:
         if not changes:

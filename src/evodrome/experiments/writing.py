@@ -6,6 +6,8 @@ import tomli_w
 
 from evodrome.experiments.schema import Experiment
 
+EXPERIMENT_FILE = "experiment.toml"
+
 
 def experiment_files(experiment: Experiment) -> dict[str, str]:
     """The text of experiment.toml and of each track that it names, by relative path."""
@@ -25,4 +27,4 @@ def experiment_files(experiment: Experiment) -> dict[str, str]:
         return [detach(item) for item in value] if isinstance(value, list) else value
 
     tables = detach(experiment.model_dump(mode="json"))
-    return {**files, "experiment.toml": tomli_w.dumps({k: v for k, v in tables.items() if v})}
+    return {**files, EXPERIMENT_FILE: tomli_w.dumps({k: v for k, v in tables.items() if v})}

@@ -12,7 +12,8 @@ from evodrome.experiments.schema import MAX_EPISODES, MAX_SEED
 from evodrome.experiments.setup import make_network
 from evodrome.files import MEGABYTE, read_text, write_whole
 from evodrome.interface import Interface
-from evodrome.runs.records import FORMAT_VERSION, Score, Standing, check_version
+from evodrome.networks.contract import Arrays
+from evodrome.runs.records import FORMAT_VERSION, Header, Score, Standing, check_version
 from evodrome.settings import Settings, parse
 
 CHAMPION_FILE = "champion.json"
@@ -47,6 +48,24 @@ class Champion(Policy):
 
     def save(self, path: str | Path) -> None:
         write_champion(self.record, Path(path))
+
+
+def champion_record(
+    header: Header, standing: Standing, genome: Arrays, heldout: Score | None
+) -> ChampionRecord:
+    experiment = header.experiment
+    return ChampionRecord(
+        algorithm=str(experiment.algorithm.get("name")),
+        seed=experiment.training.seed,
+        standing=standing,
+        heldout_episodes=experiment.training.heldout_episodes,
+        heldout=heldout,
+        interface=header.interface,
+        network=experiment.network,
+        world=experiment.heldout_world(),
+        source_sha256=header.source.sha256 if header.source else None,
+        genome={name: array.tolist() for name, array in genome.items()},
+    )
 
 
 def write_champion(record: ChampionRecord, path: Path) -> None:

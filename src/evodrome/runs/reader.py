@@ -2,18 +2,31 @@
 
 import contextlib
 import json
+import tomllib
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from evodrome.commands import command_line
 from evodrome.errors import InputError
+from evodrome.experiments.reading import read_experiment
 from evodrome.experiments.setup import make_network
+from evodrome.experiments.writing import EXPERIMENT_FILE, experiment_files
 from evodrome.networks.contract import Arrays, Network
 from evodrome.runs.database import DATABASE_FILE, connect, from_blob, is_locked, reading
 from evodrome.runs.records import Crowd, Generation, Header, Standing, Tally, check_version
 from evodrome.settings import parse
+
+
+def _agrees(written: Any, stored: Any) -> bool:
+    """Keys that the file lacks do not count: a later version may have added them."""
+    if isinstance(written, dict) and isinstance(stored, dict):
+        return all(key in stored and _agrees(item, stored[key]) for key, item in written.items())
+    if isinstance(written, list) and isinstance(stored, list):
+        return len(written) == len(stored) and all(map(_agrees, written, stored))
+    return bool(written == stored)
 
 
 class RunReader:
@@ -65,6 +78,17 @@ class RunReader:
             return [
                 Generation._make((*row[:-1], more)) for row, more in zip(rows, details, strict=True)
             ]
+
+    def check_experiment_file(self) -> None:
+        """The database's experiment is the one that counts, so edits to its copy must not pass."""
+        path = self.folder / EXPERIMENT_FILE
+        stored = tomllib.loads(experiment_files(self.header.experiment)[EXPERIMENT_FILE])
+        if path.exists() and not _agrees(read_experiment(path).tables, stored):
+            fresh = command_line("train", path, "--from", self.folder)
+            raise InputError(
+                f"{path} has been edited, but a run keeps its experiment to the end. Undo the "
+                f"edit, or carry the population into a new run with: {fresh}"
+            )
 
     def checkpoint(self) -> Arrays:
         rows = self._select("SELECT state FROM checkpoint")

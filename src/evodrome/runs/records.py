@@ -34,7 +34,7 @@ class WorldSource(Settings):
 
 
 class Header(Settings):
-    """What a run is. It is written once."""
+    """What a run is. Only `source` ever changes, when the user resumes with edited code."""
 
     experiment: Experiment
     interface: Interface

@@ -59,6 +59,7 @@ class RunWriter:
         self.folder = folder
         self._network = network
         self._lock = lock(folder)
+        self._header: Header | None = None
         self._history: list[Generation] = []
         self._champions: list[tuple[int, str, memoryview]] = []
         self._crowds: list[tuple[Any, ...]] = []
@@ -82,6 +83,10 @@ class RunWriter:
             database.execute("INSERT INTO checkpoint VALUES (?)", [to_blob(state)])
         draft.replace(path)
 
+    def replace_header(self, header: Header) -> None:
+        """Record, with the next commit, that the user's code has changed."""
+        self._header = header
+
     def add_generation(self, row: Generation, genomes: Any, fitness: NDArray[np.float64]) -> None:
         self._history.append(row)
         self._latest = row.generation, row.stage, genomes, fitness
@@ -98,15 +103,17 @@ class RunWriter:
         rows = [(*row[:-1], json.dumps(row.details, separators=",:")) for row in self._history]
         with self._transaction(self.folder / DATABASE_FILE) as database:
             database.execute("UPDATE tally SET tally = ?", [tally.model_dump_json()])
+            if self._header:
+                database.execute("UPDATE header SET header = ?", [self._header.model_dump_json()])
             if state is not None:
                 database.execute("UPDATE checkpoint SET state = ?", [to_blob(state)])
             if self._crowds:
                 database.execute("DELETE FROM crowds WHERE NOT kept")
             places = ", ".join("?" * len(Generation._fields))
             database.executemany(f"INSERT INTO history VALUES ({places})", rows)
-            database.executemany("INSERT INTO champions VALUES (?, ?, ?)", self._champions)
+            database.executemany("REPLACE INTO champions VALUES (?, ?, ?)", self._champions)
             database.executemany("INSERT INTO crowds VALUES (?, ?, ?, ?, ?)", self._crowds)
-        self._history, self._champions, self._crowds = [], [], []
+        self._header, self._history, self._champions, self._crowds = None, [], [], []
 
     def close(self) -> None:
         self._lock.close()

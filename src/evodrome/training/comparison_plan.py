@@ -45,7 +45,7 @@ class Plan(NamedTuple):
 
     def heldout_differences(self) -> list[str]:
         """The world settings in which the variants' held-out episodes differ."""
-        worlds = [variant.setup.heldout_world() for variant in self.variants]
+        worlds = [variant.setup.experiment.heldout_world() for variant in self.variants]
         if len({world["name"] for world in worlds}) > 1:
             return ["name"]
         return [key for key in worlds[0] if any(w.get(key) != worlds[0][key] for w in worlds)]

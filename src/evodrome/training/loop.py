@@ -13,7 +13,7 @@ from evodrome.engine.contract import Evaluator, Interrupted
 from evodrome.errors import EvodromeError
 from evodrome.experiments.tasks import make_task
 from evodrome.numerics.compilation import seconds_compiling
-from evodrome.runs.champion import CHAMPION_FILE, ChampionRecord, write_champion
+from evodrome.runs.champion import CHAMPION_FILE, ChampionRecord, champion_record, write_champion
 from evodrome.runs.records import Generation, Header, Tally
 from evodrome.runs.writer import RunWriter
 from evodrome.training.evolution import Evolution
@@ -93,7 +93,7 @@ class Loop:
         budget = evolution.setup.experiment.training.generations
         last = _last_generation(tally, budget)
         due = time.perf_counter() + controls.commit_every
-        counted = _clock()
+        counted = _clock(self._evaluator)
         while (last is None or tally.generations < last) and not (
             tally.solved and tally.until == "goal"
         ):
@@ -105,7 +105,7 @@ class Loop:
             finally:
                 self.signals.abandon = False
             row = evolution.accept(trial)
-            now = _clock()
+            now = _clock(self._evaluator)
             tally.seconds += now - counted
             row = row._replace(seconds=tally.seconds)
             writer.add_generation(row, trial.genomes, trial.fitness)
@@ -118,15 +118,15 @@ class Loop:
                 due = started + wait if controls.commit_every else 0.0
             counted = now
             if controls.progress:
-                paused = _clock()
+                paused = _clock(self._evaluator)
                 controls.progress(Progress(writer.folder, row, last))
-                counted += _clock() - paused
+                counted += _clock(self._evaluator) - paused
 
     def _score_heldout(self) -> None:
         evolution = self._evolution
         setup, training = evolution.setup, evolution.setup.experiment.training
         if evolution.champion:
-            task = make_task(setup.kind, setup.heldout_world())
+            task = make_task(setup.kind, setup.experiment.heldout_world())
             genome, count = evolution.champion.genome, training.heldout_episodes
             score = heldout_score(self._judge, task, setup.network, genome, count, training.seed)
             evolution.tally.heldout = score
@@ -151,24 +151,8 @@ class Loop:
             return
         written = self._written
         if not written or (written.standing, written.heldout) != (champion.standing, tally.heldout):
-            setup, experiment, source = (
-                evolution.setup,
-                self._header.experiment,
-                self._header.source,
-            )
-            arrays = setup.network.to_arrays(champion.genome)
-            record = ChampionRecord(
-                algorithm=experiment.algorithm["name"],
-                seed=experiment.training.seed,
-                standing=champion.standing,
-                heldout_episodes=experiment.training.heldout_episodes,
-                heldout=tally.heldout,
-                interface=setup.interface,
-                network=experiment.network,
-                world=setup.heldout_world(),
-                source_sha256=source and source.sha256,
-                genome={name: array.tolist() for name, array in arrays.items()},
-            )
+            arrays = evolution.setup.network.to_arrays(champion.genome)
+            record = champion_record(self._header, champion.standing, arrays, tally.heldout)
             write_champion(record, writer.folder / CHAMPION_FILE)
             self._written = record
 
@@ -179,6 +163,6 @@ def _last_generation(tally: Tally, budget: int) -> int | None:
     return budget if tally.until == "goal" else tally.until
 
 
-def _clock() -> float:
+def _clock(evaluator: Evaluator) -> float:
     """Seconds that stand still during compilation."""
-    return time.perf_counter() - seconds_compiling()
+    return time.perf_counter() - seconds_compiling() - evaluator.seconds_compiling
