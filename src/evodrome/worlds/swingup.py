@@ -25,7 +25,7 @@ START_SPEED, START_SPIN = 10.0, 10.0  # m/s, rad/s
 class Swing(NamedTuple):
     x: float  # metres
     speed: float  # metres per second
-    angle: float  # radians from upright
+    angle: float  # radians anticlockwise from upright
     spin: float  # radians per second
     sine: float  # of the angle: the physics, the reward and the observation all need these
     cosine: float
@@ -94,7 +94,7 @@ class SwingUp(World):
         return rail_scene(RAIL_END, LENGTH, swings_below=True)
 
     def draw(self, state: Swing, episode: Episode) -> Sequence[scene.Shape]:
-        return draw_cart(state.x, [(state.angle, LENGTH)])
+        return draw_cart(state.x, [(-state.angle, LENGTH)])
 
     def position(self, state: Swing) -> scene.Point:
-        return state.x + LENGTH * state.sine, -LENGTH * state.cosine
+        return state.x - LENGTH * state.sine, -LENGTH * state.cosine
