@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from evodrome.api.evaluation import evaluate as evaluate
     from evodrome.api.exporting import export as export
     from evodrome.api.replaying import replay as replay
+    from evodrome.api.reporting import report as report
     from evodrome.api.run import Run as Run
     from evodrome.api.run import load as load
     from evodrome.api.training import Stopped as Stopped
@@ -53,6 +54,7 @@ _HOMES = {
     "export": "api.exporting",
     "load": "api.run",
     "replay": "api.replaying",
+    "report": "api.reporting",
     "resume": "api.training",
     "train": "api.training",
     # For writing a world.
@@ -84,3 +86,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'evodrome' has no attribute {name!r}")
     value = globals()[name] = getattr(importlib.import_module(f"evodrome.{_HOMES[name]}"), name)
     return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

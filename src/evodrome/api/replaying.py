@@ -4,9 +4,12 @@ import math
 from pathlib import Path
 
 from evodrome.api.run import Run, champion_of, load
+from evodrome.api.staging import drawn_kind, repertory
 from evodrome.errors import InputError
+from evodrome.experiments.tasks import Code
+from evodrome.experiments.user_code import stop_if_loading
 from evodrome.files import write_whole
-from evodrome.pictures.casting import Repertory, champion_showing
+from evodrome.pictures.casting import champion_showing
 from evodrome.pictures.replay import gif, paths_png
 from evodrome.runs.champion import Champion
 
@@ -18,28 +21,30 @@ def replay(
     generation: int | tuple[int, int] | None = None,
     champion: bool = False,
     speed: float | None = None,
+    world: Code | None = None,
 ) -> Path:
     """Write a .png of the agents' paths, or a .gif of their episode.
 
     It shows the latest generation, a stored one, those from a first to a last, or the champion.
     `speed` multiplies the world's own pace; without it, long episodes are sped up to fit.
+    A run of your own world needs that as `world`: the class or "file.py:Name".
     """
+    stop_if_loading()
     out = Path(out)
     if (suffix := out.suffix.lower()) not in (".gif", ".png"):
         raise InputError(f"{out}: expected a name that ends in .gif or .png.")
     if speed is not None and not (speed >= 0.01 and math.isfinite(speed)):
         raise InputError(f"speed: expected a number of at least 0.01, got {speed}.")
     opened = load(source) if isinstance(source, str | Path) else source
-    kind = opened.kind if isinstance(opened, Run) else None
     if champion or not isinstance(opened, Run):
         if generation is not None:
             raise InputError("A champion has no generations. Ask for one or the other.")
-        showings = [champion_showing(champion_of(opened), kind)]
+        showings = [champion_showing(champion_of(opened), drawn_kind(opened, world))]
     else:
         generations = _stored(opened, generation)
         if suffix == ".png" and len(generations) > 1:
             raise InputError(f"{out}: a PNG shows one generation. Use a .gif for a range.")
-        showings = list(map(Repertory(opened.reader, kind).generation, generations))
+        showings = list(map(repertory(opened, world).generation, generations))
     write_whole(out, paths_png(showings[0]) if suffix == ".png" else gif(showings, speed))
     return out
 

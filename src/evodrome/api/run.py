@@ -61,6 +61,11 @@ class Run:
         genome = reader.network.to_arrays(stored[1])
         return Champion(champion_record(reader.header, stored[0], genome, self.heldout))
 
+    def _repr_html_(self) -> str:
+        from evodrome.api.reporting import notebook_html
+
+        return notebook_html(self)
+
     def __repr__(self) -> str:
         return f"<Run {self.path}: {self.tally.generations} generations, {self.tally.status}>"
 

@@ -11,7 +11,9 @@ from evodrome.cli.evaluate import evaluate
 from evodrome.cli.export import export
 from evodrome.cli.recipes import list_recipes, show
 from evodrome.cli.replay import replay
+from evodrome.cli.report import report
 from evodrome.cli.resume import resume
+from evodrome.cli.studio import studio
 from evodrome.cli.train import train
 from evodrome.commands import command_line
 from evodrome.errors import CodeNeeded, EvodromeError, InputError
@@ -29,6 +31,8 @@ app.command()(train)
 app.command()(resume)
 app.command("eval")(evaluate)
 app.command()(replay)
+app.command()(report)
+app.command()(studio)
 app.command()(compare)
 app.command()(export)
 

@@ -21,6 +21,11 @@ World = Annotated[
     str | None,
     Option(metavar="FILE.py:NAME", help="The code of your own world; it is never run unasked."),
 ]
+Worlds = Annotated[
+    list[str] | None,
+    Option("--world", metavar="FILE.py:NAME", help="The code of your own worlds, to draw them."),
+]
+Watch = Annotated[bool, Option("--watch", help="Watch it learn in the browser, at the eye's pace.")]
 Forever = Annotated[bool, Option("--forever", help="Train until stopped with Ctrl-C.")]
 Threads = Annotated[int | None, Option(help="Threads or workers to use; all cores by default.")]
 Device = Annotated[str, Option(metavar="cpu|cuda", help="Where training episodes run.")]

@@ -26,6 +26,7 @@ def replay(
     speed: Annotated[
         float | None, Option(help="Times the world's own pace. By default long episodes speed up.")
     ] = None,
+    world: options.World = None,
 ) -> None:
     """Draw a generation, a range of them or the champion."""
     span = None
@@ -33,5 +34,5 @@ def replay(
         if not (match := re.fullmatch(r" *([0-9]{1,18})(?: *- *([0-9]{1,18}))? *", generation)):
             raise InputError(f"--generation {generation}: expected a number, or a range like 0-20.")
         span = int(match[1]), int(match[2] or match[1])
-    evodrome.replay(source, out, generation=span, champion=champion, speed=speed)
+    evodrome.replay(source, out, generation=span, champion=champion, speed=speed, world=world)
     print(f"The picture is in {out}")

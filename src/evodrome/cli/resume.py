@@ -1,11 +1,13 @@
 """`evodrome resume`."""
 
+import functools
 from typing import Annotated
 
 from typer import Option
 
 import evodrome
 from evodrome.cli import options
+from evodrome.cli.studio import train_in_studio
 
 
 def resume(
@@ -18,21 +20,23 @@ def resume(
     threads: options.Threads = None,
     device: options.Device = "cpu",
     ray: options.Ray = None,
+    watch: options.Watch = False,
     as_json: options.Json = False,
 ) -> None:
     """Continue a run exactly where it stopped."""
     from evodrome.cli.progress import train_in_view
 
-    train_in_view(
-        lambda progress: evodrome.resume(
-            run,
-            world=world,
-            generations=generations,
-            forever=forever,
-            threads=threads,
-            device=device,
-            ray=ray,
-            progress=progress,
-        ),
-        as_json,
+    training = functools.partial(
+        evodrome.resume,
+        run,
+        world=world,
+        generations=generations,
+        forever=forever,
+        threads=threads,
+        device=device,
+        ray=ray,
     )
+    if watch:
+        train_in_studio(training, world, as_json)
+    else:
+        train_in_view(lambda progress: training(progress=progress), as_json)

@@ -1,5 +1,6 @@
 """`evodrome train`."""
 
+import functools
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ from typer import Argument, Option
 
 import evodrome
 from evodrome.cli import options
+from evodrome.cli.studio import code_in, train_in_studio
 
 
 def train(
@@ -24,6 +26,9 @@ def train(
     seed: Annotated[int | None, Option(help="The source of all randomness.")] = None,
     tracks: options.Tracks = None,
     assignments: options.Assignments = None,
+    neat_config: Annotated[
+        Path | None, Option(metavar="FILE", help="Take NEAT's settings from a neat-python config.")
+    ] = None,
     start_from: Annotated[
         Path | None,
         Option("--from", metavar="RUN|CHAMPION", help="Begin with this population or champion."),
@@ -34,28 +39,31 @@ def train(
     threads: options.Threads = None,
     device: options.Device = "cpu",
     ray: options.Ray = None,
+    watch: options.Watch = False,
     as_json: options.Json = False,
 ) -> None:
     """Evolve a champion, until the experiment's goal or budget."""
     from evodrome.cli.progress import train_in_view
     from evodrome.experiments.reading import parse_assignments
 
-    train_in_view(
-        lambda progress: evodrome.train(
-            experiment,
-            algorithm=algorithm,
-            population=population,
-            generations=generations,
-            forever=forever,
-            seed=seed,
-            tracks=tracks or (),
-            settings=parse_assignments(assignments or ()),
-            start_from=start_from,
-            out=out,
-            threads=threads,
-            device=device,
-            ray=ray,
-            progress=progress,
-        ),
-        as_json,
+    training = functools.partial(
+        evodrome.train,
+        experiment,
+        algorithm=algorithm,
+        population=population,
+        generations=generations,
+        forever=forever,
+        seed=seed,
+        tracks=tracks or (),
+        settings=parse_assignments(assignments or ()),
+        neat_config=neat_config,
+        start_from=start_from,
+        out=out,
+        threads=threads,
+        device=device,
+        ray=ray,
     )
+    if watch:
+        train_in_studio(training, code_in(experiment), as_json)
+    else:
+        train_in_view(lambda progress: training(progress=progress), as_json)

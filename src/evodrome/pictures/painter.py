@@ -44,7 +44,7 @@ class Painter:
         """The frame, with the fittest agent on top and those that are gone beneath."""
         image = self._backdrop.copy()
         self._draw(image, frame.shared)
-        for figure in sorted(reversed(frame.figures), key=lambda figure: not figure.gone):
+        for figure in sorted(frame.figures[::-1], key=lambda figure: not figure.gone):
             opacity = _GONE_OPACITY if figure.gone else 1.0
             self._draw(image, figure.shapes, opacity, self._enlargement(figure), figure.position)
         image = image.reduce(_OVERSAMPLING)

@@ -83,7 +83,13 @@ class Showing:
 
     def __init__(self, title: str, casts: Sequence[Cast], seed: int, number: int) -> None:
         self.title = title
+        self.generation: int | None = None
+        self.episodes = 1  # how many there are to choose from
         self.world = casts[0].world
+        for world, network, _ in casts:  # compiled code trusts these sizes
+            sizes = len(world.interface.inputs), len(world.actions.names)
+            if sizes != (network.inputs, network.outputs):
+                raise InputError("The stored network does not fit its world. Copy the file again.")
         self.members = [(cast, index) for cast in casts for index in range(len(cast.genomes))]
         self._casts, self._episode = casts, (seed, number)
         self._limit = _MOST_STEPS // len(self.members)

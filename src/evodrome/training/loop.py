@@ -29,6 +29,7 @@ class Progress(NamedTuple):
     folder: Path
     row: Generation
     last_generation: int | None  # the count at which the run will end at the latest
+    store: Callable[[], None] = lambda: None  # stores the run now, for others to read
 
 
 @dataclass
@@ -119,7 +120,7 @@ class Loop:
             counted = now
             if controls.progress:
                 paused = _clock(self._evaluator)
-                controls.progress(Progress(writer.folder, row, last))
+                controls.progress(Progress(writer.folder, row, last, lambda: self._commit(writer)))
                 counted += _clock(self._evaluator) - paused
 
     def _score_heldout(self) -> None:

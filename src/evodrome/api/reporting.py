@@ -1,0 +1,88 @@
+"""Runs as one HTML file, or their history as CSV."""
+
+import csv
+import html
+import io
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from evodrome.api.run import Run
+from evodrome.api.staging import code_for, repertory
+from evodrome.errors import InputError
+from evodrome.experiments.tasks import Code
+from evodrome.experiments.user_code import stop_if_loading
+from evodrome.files import write_whole
+from evodrome.pictures.report import report_page
+
+MAX_RUNS = 100
+
+
+def report(
+    runs: str | Path | Run | Sequence[str | Path | Run],
+    out: str | Path,
+    *,
+    world: Code | Sequence[Code] = (),
+) -> Path:
+    """Write a self-contained .html report on one run or several, or their history as .csv.
+
+    A run of your own world has a replay only if `world` names its class or "file.py:Name".
+    """
+    stop_if_loading()
+    out = Path(out)
+    if (suffix := out.suffix.lower()) not in (".html", ".htm", ".csv"):
+        raise InputError(f"{out}: expected a name that ends in .html or .csv.")
+    given = [runs] if isinstance(runs, str | Path | Run) else runs
+    if not 1 <= len(given) <= MAX_RUNS:
+        raise InputError(f"A report takes 1 to {MAX_RUNS} runs, and got {len(given)}.")
+    opened = [run if isinstance(run, Run) else Run(run) for run in given]
+    named = by_name(opened)
+    codes = [world] if isinstance(world, str) or not isinstance(world, Sequence) else world
+    write_whole(out, history_csv(named) if suffix == ".csv" else report_html(named, codes))
+    return out
+
+
+def by_name(runs: Sequence[Run]) -> dict[str, Run]:
+    """Each run under its folder's name, or as much of its path as tells it from the others."""
+    paths = [Path(os.path.normpath(run.path.absolute())) for run in runs]
+    for depth in range(1, max(len(path.parts) for path in paths) + 1):
+        names = ["/".join(path.parts[-depth:]) for path in paths]
+        if len(set(names)) == len(set(paths)):
+            break
+    return dict(zip(names, runs, strict=True))
+
+
+def report_html(runs: Mapping[str, Run], codes: Sequence[Code] = ()) -> str:
+    return report_page(
+        {name: repertory(run, code_for(run.experiment.world, codes)) for name, run in runs.items()}
+    )
+
+
+def notebook_html(run: Run) -> str:
+    """The report in a frame, which keeps its scripts and styles apart from the notebook's."""
+    page = html.escape(report_html(by_name([run])))
+    return (
+        f'<iframe title="Evodrome run" sandbox="allow-scripts" srcdoc="{page}" '
+        'style="width: 100%; height: 760px; border: 0"></iframe>'
+    )
+
+
+def history_csv(runs: Mapping[str, Run]) -> str:
+    """One row for each generation of each run. Missing values are empty."""
+    names = list(dict.fromkeys(name for run in runs.values() for name in run.history))
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(["run", *map(_inert, names)])
+    for title, run in runs.items():
+        blank = np.full(len(run.history["generation"]), np.nan)
+        columns = [run.history.get(name, blank) for name in names]
+        cells = [np.where(np.isnan(column), "", column.astype(object)) for column in columns]
+        writer.writerows(zip([_inert(title)] * len(blank), *cells, strict=True))
+    return text.getvalue()
+
+
+def _inert(text: str) -> str:
+    """Text that a spreadsheet will not take for a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

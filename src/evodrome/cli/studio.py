@@ -1,0 +1,78 @@
+"""`evodrome studio`, and the `--watch` of `train` and `resume`."""
+
+import functools
+import threading
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from evodrome.cli import options
+from evodrome.errors import EvodromeError, InputError
+
+_RUNS = Path("runs")
+
+
+def studio(
+    folder: Annotated[
+        Path, Argument(metavar="[DIR]", help="The folder that holds the runs, or one run.")
+    ] = _RUNS,
+    port: Annotated[
+        int | None, Option(min=0, max=65535, help="The port on 127.0.0.1; a free one by default.")
+    ] = None,
+    no_browser: Annotated[
+        bool, Option("--no-browser", help="Print the address, and open no page.")
+    ] = False,
+    worlds: options.Worlds = None,
+    threads: options.Threads = None,
+) -> None:
+    """Start runs and watch them learn, in the browser."""
+    from evodrome.runs.database import DATABASE_FILE
+    from evodrome.studio.app import Studio
+    from evodrome.studio.server import open_in_browser, run_address, serving
+    from evodrome.studio.workbench import Workbench
+    from evodrome.training.signals import StopSignals
+
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give the folder that holds your runs.")
+    is_run = (folder / DATABASE_FILE).is_file()
+    workbench = Workbench(_RUNS if is_run else folder, worlds or (), {"threads": threads})
+    stop = threading.Event()
+    with StopSignals(stop), serving(Studio(workbench), port) as address:
+        if is_run:
+            address = run_address(address, workbench.library.admit(folder))
+        print(
+            f"The studio is at {address}\nCtrl-C stops it, and any runs that it trains.", flush=True
+        )
+        if not no_browser:
+            open_in_browser(address)
+        while not stop.is_set():
+            time.sleep(0.1)  # on Windows, no signal interrupts the wait for an event
+
+
+def train_in_studio(training: functools.partial[Any], code: str | None, as_json: bool) -> None:
+    """`train_in_view`, with the run in a process of its own and a page to watch it on."""
+    from evodrome.cli.progress import train_in_view
+    from evodrome.studio.watching import Watch
+    from evodrome.studio.workbench import Workbench
+
+    hardware = {key: training.keywords[key] for key in ("threads", "device", "ray")}
+    with Watch(Workbench(_RUNS, [code] if code else [], hardware)) as watch:
+        try:
+            train_in_view(functools.partial(watch.follow, training), as_json)
+        except (Exit, EvodromeError):
+            watch.linger()
+            raise
+
+
+def code_in(experiment: str) -> str | None:
+    """The `--world` value for the code that an experiment names, if it names any."""
+    from evodrome.experiments.reading import read_experiment
+    from evodrome.experiments.tasks import GYM, needs_code
+
+    source = read_experiment(experiment)
+    world = source.tables.get("world")
+    if not isinstance(world, dict) or not needs_code(name := str(world.get("name"))):
+        return None
+    return name if name.startswith(GYM) else str(source.folder / name)

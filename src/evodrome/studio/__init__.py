@@ -1,0 +1,1 @@
+"""The studio: a local server that reads runs, and the page that shows them."""

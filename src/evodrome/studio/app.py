@@ -1,0 +1,159 @@
+"""The studio's routes. Every call is a POST of one JSON object to /api/NAME."""
+
+import json
+import mimetypes
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.middleware import Middleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import FileResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from evodrome.api.reporting import MAX_RUNS, history_csv, report_html
+from evodrome.commands import command_line
+from evodrome.errors import CodeNeeded, EvodromeError, InputError
+from evodrome.files import MEGABYTE
+from evodrome.pictures.charts import chart_columns
+from evodrome.pictures.overview import summary
+from evodrome.pictures.replay import gif, paths_png
+from evodrome.pictures.report import STATIC as DRAWING_CODE
+from evodrome.pictures.report import browser_json, plotly_script
+from evodrome.runs.champion import CHAMPION_FILE, Champion, parse_champion
+from evodrome.settings import Settings, SettingsError, parse
+from evodrome.studio import drafting, forms, race
+from evodrome.studio.guard import Guard
+from evodrome.studio.theatre import Span, Theatre, Ticket
+from evodrome.studio.workbench import Command, Named, Scene, Visit, Workbench
+from evodrome.tracks import SHIPPED
+
+MAX_REQUEST = 32 * MEGABYTE
+_STATIC = Path(__file__).with_name("static")
+
+
+class Selection(Settings):
+    runs: list[str] = Field(min_length=1, max_length=MAX_RUNS)
+
+
+class Picture(Scene):
+    format: Literal["gif", "png"]
+
+
+class Studio:
+    """The web application over a workbench."""
+
+    def __init__(self, workbench: Workbench) -> None:
+        self.workbench = workbench
+        self.visited = time.monotonic()
+        self._theatre = theatre = Theatre()
+        # Each call's schema and handler. A handler returns JSON's content, or a file's.
+        self._calls: dict[str, tuple[type[BaseModel], Callable[[Any], Any]]] = {
+            "worlds": (Settings, lambda _: {"worlds": forms.gallery()}),
+            "tracks": (Settings, lambda _: {"shipped": list(SHIPPED)}),
+            "form": (forms.Choice, forms.form),
+            "check": (forms.Order, workbench.check),
+            "start": (forms.Order, workbench.start),
+            "runs": (Settings, lambda _: workbench.runs()),
+            "visit": (Visit, workbench.visit),
+            "command": (Command, workbench.command),
+            "overlay": (Selection, self._overlay),
+            "show": (Scene, lambda scene: theatre.open(workbench.showing(scene))),
+            "frames": (Span, theatre.frames),
+            "length": (Ticket, theatre.length),
+            "diagram": (Ticket, theatre.diagram),
+            "draft": (drafting.Drawing, drafting.draft),
+            "open-track": (drafting.Opening, drafting.opened),
+            "entrant": (race.Entrant, self._entrant),
+            "race": (race.Race, self._race),
+            "standings": (Ticket, lambda ticket: {"rows": race.standings(theatre.showing(ticket))}),
+            "report": (Selection, lambda chosen: report_html(self._runs(chosen), workbench.codes)),
+            "history": (Selection, lambda chosen: history_csv(self._runs(chosen))),
+            "champion": (Named, self._champion_file),
+            "picture": (Picture, self._picture),
+        }
+        mimetypes.add_type("text/javascript", ".js")  # Windows may have registered another
+        self.app = Starlette(
+            routes=[
+                Route("/", lambda _: FileResponse(_STATIC / "index.html")),
+                Route("/plotly.js", lambda _: FileResponse(plotly_script())),
+                Route("/api/{call}", self._answer, methods=["POST"]),
+                Mount("/studio", StaticFiles(directory=_STATIC)),
+                Mount("/pictures", StaticFiles(directory=DRAWING_CODE)),
+            ],
+            middleware=[Middleware(Guard)],
+            max_body_size=MAX_REQUEST,
+        )
+
+    async def _answer(self, request: Request) -> Response:
+        if (call := request.path_params["call"]) not in self._calls:
+            return Response(status_code=404)
+        self.visited = time.monotonic()
+        try:
+            body = await request.body()
+        except ClientDisconnect:
+            return Response(status_code=400)
+        return await run_in_threadpool(self._carry_out, call, body)
+
+    def _carry_out(self, call: str, body: bytes) -> Response:
+        """A refusal is an ordinary answer, with an `error` for the page to show."""
+        model, handler = self._calls[call]
+        try:
+            content = handler(parse(model, _decoded(body)))
+        except CodeNeeded as error:
+            named = [
+                word for code in (*self.workbench.codes, error.world) for word in ("--world", code)
+            ]
+            again = command_line("studio", self.workbench.library.root, *named)
+            content = {"error": f"{error.reason} Start the studio with:", "command": again}
+        except (EvodromeError, OSError) as error:
+            problems = error.problems if isinstance(error, SettingsError) else {}
+            content = {"error": str(error), "problems": problems}
+        if isinstance(content, str | bytes):
+            return Response(content, media_type="application/octet-stream")
+        return Response(browser_json(content), media_type="application/json")
+
+    def _runs(self, chosen: Selection) -> dict[str, Any]:
+        return {name: self.workbench.open(name) for name in chosen.runs}
+
+    def _overlay(self, chosen: Selection) -> dict[str, Any]:
+        readers = {name: run.reader for name, run in self._runs(chosen).items()}
+        return {
+            "runs": [
+                summary(reader, name) | {"columns": chart_columns(reader)}
+                for name, reader in readers.items()
+            ]
+        }
+
+    def _champion(self, entrant: race.Entrant) -> Champion:
+        if entrant.run is not None:
+            return self.workbench.open(entrant.run).champion
+        return parse_champion(entrant.text or "", entrant.name)
+
+    def _entrant(self, entrant: race.Entrant) -> dict[str, Any]:
+        champion = self._champion(entrant)
+        world = race.racing_world(champion, entrant.name)
+        return {"world": world, "algorithm": champion.record.algorithm}
+
+    def _race(self, order: race.Race) -> dict[str, Any]:
+        champions = [self._champion(entrant) for entrant in order.entrants]
+        return self._theatre.open(race.race_showing(order, champions))
+
+    def _champion_file(self, named: Named) -> bytes:
+        return (self.workbench.library.folder(named.run) / CHAMPION_FILE).read_bytes()
+
+    def _picture(self, picture: Picture) -> bytes:
+        showing = self.workbench.showing(picture)
+        return gif([showing]) if picture.format == "gif" else paths_png(showing)
+
+
+def _decoded(body: bytes) -> Any:
+    try:
+        return json.loads(body)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"The request is not JSON: {error}.") from error

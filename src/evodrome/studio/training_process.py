@@ -1,0 +1,89 @@
+"""What runs in a trainer's own process: ordinary training, held back when asked.
+
+It takes two messages: STOP, and the last generation that has been seen (None for full speed).
+It sends ("progress" or "holding", Progress), ("notice", text), and at last ("ended", folder) or
+("failed", error).
+"""
+
+import contextlib
+import gc
+import logging
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from evodrome.api.run import Run
+from evodrome.api.training import Stopped
+from evodrome.errors import EvodromeError, InputError
+from evodrome.training.loop import Progress
+
+STOP = "stop"
+_REPORT_EVERY = 0.1  # seconds
+
+# `evodrome.train` or `resume`, with all arguments but `progress` and `stop`. It must pickle.
+Training = Callable[..., Run]
+
+
+class _Pacer(logging.Handler):
+    def __init__(self, link: Any, seen: int | None) -> None:
+        super().__init__()
+        self.stop = threading.Event()
+        self._link, self._seen = link, seen
+        self._news = threading.Event()
+        self._due = 0.0
+
+    def listen(self) -> None:
+        """Obey until told to stop, or until the studio dies: no trainer outlives it."""
+        with contextlib.suppress(EOFError, OSError):
+            while (message := self._link.recv()) != STOP:
+                self._seen = message
+                self._news.set()
+        self.stop.set()
+        self._news.set()
+
+    def tell(self, kind: str, content: Any) -> None:
+        self.acquire()
+        with contextlib.suppress(OSError):
+            self._link.send((kind, content))
+        self.release()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.tell("notice", record.getMessage())
+
+    def __call__(self, progress: Progress) -> None:
+        if self._must_hold(progress):
+            progress.store()
+            self.tell("holding", progress[:3])
+            while self._must_hold(progress):
+                self._news.wait(_REPORT_EVERY)  # a signal sets `stop` and brings no news
+                self._news.clear()
+            self._due = 0.0
+        if time.monotonic() >= self._due:
+            self._due = time.monotonic() + _REPORT_EVERY
+            self.tell("progress", progress[:3])
+
+    def _must_hold(self, progress: Progress) -> bool:
+        seen = self._seen
+        return seen is not None and progress.row.generation > seen and not self.stop.is_set()
+
+
+def carry_out(training: Training, link: Any, seen: int | None) -> None:
+    gc.set_threshold(100_000)  # as the command line does
+    pacer = _Pacer(link, seen)
+    threading.Thread(target=pacer.listen, daemon=True).start()
+    log = logging.getLogger("evodrome")
+    log.setLevel(logging.INFO)
+    log.addHandler(pacer)
+    try:
+        pacer.tell("ended", training(progress=pacer, stop=pacer.stop).path)
+    except KeyboardInterrupt as interrupt:
+        pacer.tell("ended", interrupt.run.path if isinstance(interrupt, Stopped) else None)
+    except InputError as error:
+        pacer.tell("failed", InputError(str(error)))
+    except Exception as error:
+        if not isinstance(error, EvodromeError | OSError | MemoryError):
+            traceback.print_exc()
+        pacer.tell("failed", EvodromeError(str(error) or type(error).__name__))
+    gc.freeze()

@@ -1,0 +1,89 @@
+"""`--watch`: the studio for one run, whose command still behaves as it does without."""
+
+import contextlib
+import logging
+import signal
+import threading
+import time
+from collections.abc import Callable
+
+from evodrome.api.run import Run
+from evodrome.api.training import Stopped
+from evodrome.studio.app import Studio
+from evodrome.studio.server import open_in_browser, run_address, serving
+from evodrome.studio.trainer import Trainer
+from evodrome.studio.training_process import Training
+from evodrome.studio.workbench import Workbench
+from evodrome.training.loop import Progress
+from evodrome.training.signals import StopSignals
+
+_GLANCE = 0.05  # seconds
+_ABSENCE = 90.0  # seconds; a browser may let a hidden page call only once a minute
+
+_log = logging.getLogger(__name__)
+
+
+class Watch(contextlib.ExitStack):
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__()
+        self._workbench = workbench
+        self._studio = Studio(workbench)
+        self._stop = threading.Event()
+        self._signals = StopSignals(self._stop)
+        self._opened = 0.0
+
+    def follow(self, training: Training, progress: Callable[[Progress], None]) -> Run:
+        """Train, through any pauses, and return or raise as `training` itself would."""
+        self.enter_context(self._signals)
+        trainer = Trainer(training, paced=True)
+        self.callback(trainer.wait)
+        self.callback(trainer.ask_to_stop)
+        name, shown = None, None
+        while True:
+            ended = trainer.ended.is_set()
+            if name is None and trainer.folder and not self._stop.is_set():
+                name = self._open(trainer)
+            if trainer.progress is not shown and (shown := trainer.progress):
+                progress(shown)
+            if self._stop.is_set():
+                trainer.ask_to_stop()
+                trainer.wait()
+                break
+            if name and self._workbench.trainers[name] is not trainer:
+                trainer = self._workbench.trainers[name]
+            elif ended and not self._is_paused(trainer):
+                break
+            time.sleep(_GLANCE)
+        return self._outcome(trainer)
+
+    def linger(self) -> None:
+        """Keep serving while a page is open."""
+        if self._studio.visited > self._opened > 0 and not self._stop.is_set():
+            _log.info("The studio stays until its page has been closed. Ctrl-C ends it now.")
+            while time.monotonic() < self._studio.visited + _ABSENCE and not self._stop.is_set():
+                time.sleep(_GLANCE)
+
+    def _open(self, trainer: Trainer) -> str:
+        assert trainer.folder is not None
+        name = self._workbench.library.admit(trainer.folder)
+        self._workbench.trainers[name] = trainer
+        self._opened = time.monotonic()
+        address = run_address(self.enter_context(serving(self._studio)), name)
+        _log.info("Watch it at %s", address)
+        open_in_browser(address)
+        return name
+
+    def _is_paused(self, trainer: Trainer) -> bool:
+        if not trainer.paused or trainer.error or not trainer.folder:
+            return False
+        return Run(trainer.folder).tally.status != "finished"
+
+    def _outcome(self, trainer: Trainer) -> Run:
+        if trainer.folder is None or trainer.error:
+            if self._stop.is_set():
+                raise KeyboardInterrupt
+            raise trainer.error or KeyboardInterrupt
+        run = Run(trainer.folder)
+        if run.tally.status == "stopped":
+            raise Stopped(run, self._signals.received or signal.SIGINT)
+        return run
