@@ -86,4 +86,4 @@ def _toolchain() -> str:
     return repr((sys.version, numba.__version__, numpy.__version__, target, switches, compiler))
 
 
-_COMPILER_FILES = ("compilation.py", "lanes.py", "translation.py", "words.py")
+_COMPILER_FILES = ("compilation.py", "lanes.py", "substitutes.py", "translation.py", "words.py")

@@ -80,7 +80,9 @@ def _translator() -> Translator:
     import numba
 
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return Translator(numba.njit(forceinline=True, error_model="numpy", **options))
+    jit = functools.partial(numba.njit, forceinline=True, error_model="numpy", **options)
+    # No rehearsal can promise that a trained agent will not reach an index out of range.
+    return Translator(jit(), users_jit=jit(boundscheck=True))
 
 
 class _Target:

@@ -35,6 +35,7 @@ class Fingerprint:
 
     def __init__(self, *values: Any) -> None:
         self.functions: list[FunctionType] = []
+        self.records: list[type] = []  # the named tuples' classes
         self._hash = hashlib.sha256()
         self._seen: dict[tuple[Any, ...], int] = {}
         self._add(values, ())
@@ -90,6 +91,8 @@ class Fingerprint:
         if isinstance(owner, enum.EnumMeta):
             self._write(list(owner))
         elif hasattr(owner, "_fields"):
-            self._write((owner._fields, vars(owner).get("_field_defaults")))
+            self.records.append(owner)  # type: ignore[arg-type]
+            hints = getattr(owner, "__annotations__", None)
+            self._write((owner._fields, vars(owner).get("_field_defaults"), hints))
         else:
             self._add([getattr(owner, name) for name in names if name in dir(owner)], names)
