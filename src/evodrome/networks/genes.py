@@ -35,7 +35,7 @@ _PIECE = 1 << 19  # genes to a compiled call, which Ctrl-C has to wait for
 
 @kernel
 def marking(gene: Any) -> int:
-    ordinal: int = gene["node"] * 2**32 + gene["source"]
+    ordinal: int = np.int64(gene["node"]) * 2**32 + gene["source"]
     return ordinal
 
 
