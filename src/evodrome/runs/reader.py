@@ -39,7 +39,10 @@ class RunReader:
             raise InputError(f"{folder} is not a run: it has no {DATABASE_FILE}. Check the path.")
         check_version(self._select("PRAGMA user_version")[0][0], self._path)
         rows = self._select("SELECT header FROM header")
+        page_size = self._select("PRAGMA page_size")[0][0]
         with reading(self._path):
+            if self._path.stat().st_size % page_size:  # SQLite would read the rest as zeros
+                raise EOFError("its last page is cut short")
             self.header = parse(Header, json.loads(rows[0][0]))
 
     @cached_property

@@ -1,0 +1,90 @@
+from typing import NamedTuple
+
+import pytest
+
+import evodrome
+from evodrome.interface import continuous
+from evodrome.numerics import uniform
+from evodrome.training.diagnosis import diagnose
+from evodrome.worlds.contract import World, WorldSettings
+from tests.commands import evodrome as command
+
+UNREACHABLE = {"training.goal": {"fitness": {"at_least": 1e9}}}
+
+
+class Probe(World):
+    """Rewards an action near 0.5. Its settings break it in one way at a time."""
+
+    class Settings(WorldSettings):
+        steps: int = 6
+        loudness: float = 1.0
+        spoilt: float = 0.0
+
+    class State(NamedTuple):
+        nothing: float
+
+    inputs = ("signal",)
+    actions = continuous("guess")
+
+    @staticmethod
+    def reset(settings, episode):
+        return Probe.State(0.0)
+
+    @staticmethod
+    def observe(state, settings, episode):
+        return (settings.loudness * (1 + uniform(episode.seed, 0)),)
+
+    @staticmethod
+    def step(state, action, settings, episode):
+        miss = abs(action[0] - 0.5)
+        spoilt = episode.number > 3 and miss < settings.spoilt
+        return state, float("nan") if spoilt else -miss, False
+
+
+def findings(folder, experiment="cartpole", generations=70, algorithm="ga", **settings):
+    settings = {key.replace("__", "."): value for key, value in settings.items()}
+    run = evodrome.train(
+        experiment,
+        algorithm=algorithm,
+        generations=generations,
+        settings=UNREACHABLE | settings,
+        out=folder,
+    )
+    return {finding.key for finding in diagnose(run.reader)}
+
+
+def test_flat_fitness_is_reported_in_the_terminal(tmp_path):
+    arguments = "--set", "world.steps=2", "--generations", 25, "--out", tmp_path
+    assert "All agents scored alike" in command("train", "cartpole", *arguments).stderr
+
+
+def test_collapsed_diversity(tmp_path):
+    found = findings(tmp_path, algorithm__mutations=[], algorithm__population=10)
+    assert "collapsed-diversity" in found
+
+
+def test_one_species(tmp_path):
+    assert "one-species" in findings(
+        tmp_path, algorithm="neat", world__steps=9, algorithm__threshold=1000, algorithm__species=0
+    )
+
+
+def test_saturated_outputs(tmp_path):
+    found = findings(tmp_path, Probe, world__loudness=1e9, network__hidden=[], generations=30)
+    assert "saturated-outputs" in found
+
+
+def test_invalid_scores(tmp_path):
+    assert "invalid-scores" in findings(tmp_path, Probe, world__spoilt=0.01, generations=10)
+
+
+def test_a_gap_to_the_held_out_score(tmp_path):
+    assert "overfitting" in findings(
+        tmp_path, training__heldout_world={"steps": 50}, generations=20
+    )
+
+
+@pytest.mark.parametrize("generations", [None, 100])
+def test_a_healthy_run_raises_nothing(tmp_path, generations):
+    run = evodrome.train("cartpole", generations=generations, out=tmp_path)
+    assert run.tally.solved and not diagnose(run.reader)

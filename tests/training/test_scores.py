@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+
+from evodrome.engine.contract import Results
+from evodrome.training.scores import score
+from evodrome.worlds.cartpole import CartPole
+
+
+def score_of(fitness):
+    fitness = np.array([fitness], float)
+    return score(CartPole(), Results(fitness, fitness, np.empty((*fitness.shape, 0))))
+
+
+@pytest.mark.parametrize(("count", "t"), [(2, 12.706), (5, 2.776), (6, 2.571), (100, 1.984)])
+def test_the_interval_is_students(count, t):
+    values = np.arange(count) ** 2
+    margin = t * values.std(ddof=1) / np.sqrt(count)
+    low, high = score_of(values)["fitness_ci95"]
+    assert ((low + high) / 2, (high - low) / 2) == pytest.approx((values.mean(), margin), rel=5e-4)
+
+
+def test_one_sample_of_many_has_no_interval():
+    assert score_of([3])["fitness_ci95"] is None
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+def test_an_invalid_episode_is_not_averaged_away(bad):
+    assert score_of([1, bad, 2])["fitness"] is None
