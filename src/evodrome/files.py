@@ -38,3 +38,8 @@ def write_whole(path: Path, content: str | bytes) -> None:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def inert_cell(text: str) -> str:
+    """Text that a spreadsheet will not take for a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

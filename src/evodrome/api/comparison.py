@@ -18,20 +18,18 @@ from evodrome.engine.choosing import Hardware
 from evodrome.errors import InputError
 from evodrome.experiments.schema import MAX_SEED
 from evodrome.experiments.setup import Setup
-from evodrome.files import read_text, write_whole
+from evodrome.files import inert_cell, read_text, write_whole
 from evodrome.interface import SCORE_KEYS
 from evodrome.pictures.comparison_chart import PANELS, comparison_page
 from evodrome.runs.database import DATABASE_FILE, lock
 from evodrome.training import comparison_statistics as statistics
-from evodrome.training.comparison_plan import Plan, make_plan
+from evodrome.training.comparison_plan import Given, Plan, make_plan
 from evodrome.training.evolution import Evolution
 from evodrome.training.loop import Controls
 
 MAX_SEEDS = 10_000
 PLAN_FILE, SUMMARY_FILE = "plan.sha256", "summary.json"
 SEEDS_FILE, CURVES_FILE = "seeds.csv", "curves.html"
-
-Experiment = str | Path | Mapping[str, Any]
 
 
 class Finished(NamedTuple):
@@ -75,7 +73,7 @@ class Comparison:
 
 
 def compare(
-    *experiments: Experiment | Sequence[Experiment],
+    *experiments: Given | Sequence[Given],
     vary: Mapping[str, Sequence[Any]] | None = None,
     settings: Mapping[str, Any] | None = None,
     tracks: Sequence[str | Path] = (),
@@ -131,7 +129,7 @@ def _claim(folder: Path, plan: Plan) -> None:
     if (folder / PLAN_FILE).is_file():
         if read_text(folder / PLAN_FILE).strip() != plan.digest():
             raise InputError(
-                f"{folder} holds a comparison of other experiments, settings or budget. Repeat "
+                f"{folder} holds a comparison of other settings, code or budget. Repeat "
                 "those to continue it, or choose another folder."
             )
     elif folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
@@ -164,17 +162,12 @@ def _seeds_table(comparison: Comparison) -> str:
             wanted = ("episodes", "fitness", *(name for name in score if name not in SCORE_KEYS))
             row = {"variant": label, "seed": summary["seed"], **summary}
             row |= {f"heldout_{name}": score.get(name) for name in wanted}
-            rows.append({column: _as_text(value) for column, value in row.items()})
+            rows.append({k: inert_cell(v) if isinstance(v, str) else v for k, v in row.items()})
     text = io.StringIO()
     writer = csv.DictWriter(text, list(dict.fromkeys(column for row in rows for column in row)))
     writer.writeheader()
     writer.writerows(rows)
     return text.getvalue()
-
-
-def _as_text(value: Any) -> Any:
-    """Spreadsheets would run a cell that starts like a formula."""
-    return f"'{value}" if isinstance(value, str) and re.match(r"[=+\-@\t\r]", value) else value
 
 
 def _curves_page(comparison: Comparison) -> str:

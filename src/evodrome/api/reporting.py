@@ -14,7 +14,7 @@ from evodrome.api.staging import code_for, repertory
 from evodrome.errors import InputError
 from evodrome.experiments.tasks import Code
 from evodrome.experiments.user_code import stop_if_loading
-from evodrome.files import write_whole
+from evodrome.files import inert_cell, write_whole
 from evodrome.pictures.report import report_page
 
 MAX_RUNS = 100
@@ -79,10 +79,5 @@ def history_csv(runs: Mapping[str, Run]) -> str:
         blank = np.full(len(run.history["generation"]), np.nan)
         columns = [run.history.get(name, blank) for name in names]
         cells = [np.where(np.isnan(column), "", column.astype(object)) for column in columns]
-        writer.writerows(zip([_inert(title)] * len(blank), *cells, strict=True))
+        writer.writerows(zip([inert_cell(title)] * len(blank), *cells, strict=True))
     return text.getvalue()
-
-
-def _inert(text: str) -> str:
-    """Text that a spreadsheet will not take for a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -14,7 +14,7 @@ from evodrome.cli import options
 
 def compare(
     experiments: Annotated[
-        list[str], Argument(metavar="EXPERIMENT...", help="Recipes or .toml files.")
+        list[str], Argument(metavar="EXPERIMENT...", help="What `evodrome train` takes.")
     ],
     vary: Annotated[
         list[str] | None,

@@ -14,9 +14,14 @@ from evodrome.experiments.reading import Source, apply_changes, parse_value, rea
 from evodrome.experiments.schema import MAX_GENERATIONS
 from evodrome.experiments.setup import Setup
 from evodrome.experiments.starting import set_up
+from evodrome.experiments.tasks import user_origin
+from evodrome.experiments.user_code import stop_if_loading
+from evodrome.worlds.contract import Task
 
 MAX_VARIANTS = 200
 _SHORT_KEYS = {"algorithm": "algorithm.name", "population": "algorithm.population"}
+
+Given = str | Path | Mapping[str, Any] | type[Task]  # an experiment, as `train` takes it
 
 
 class Variant(NamedTuple):
@@ -37,7 +42,9 @@ class Plan(NamedTuple):
     def digest(self) -> str:
         """The same for the same variants and budget, whatever the seeds."""
         tables = [(v.label, v.setup.experiment.model_dump(mode="json")) for v in self.variants]
-        return hashlib.sha256(json.dumps([self.evaluations, tables]).encode()).hexdigest()
+        origins = filter(None, (user_origin(variant.setup.kind) for variant in self.variants))
+        code = [(origin.sha256, origin.fingerprint) for origin in origins]
+        return hashlib.sha256(json.dumps([self.evaluations, tables, *code]).encode()).hexdigest()
 
     def has_one_goal(self) -> bool:
         goals = [variant.setup.experiment.training.goal for variant in self.variants]
@@ -52,7 +59,7 @@ class Plan(NamedTuple):
 
 
 def make_plan(
-    experiments: Sequence[str | Path | Mapping[str, Any]],
+    experiments: Sequence[Given],
     vary: Mapping[str, Sequence[Any]],
     settings: Mapping[str, Any],
     evaluations: int | None,
@@ -60,6 +67,7 @@ def make_plan(
     """Check every variant, and give them all one budget and one count of held-out episodes."""
     vary = {_SHORT_KEYS.get(key, key): values for key, values in vary.items()}
     _check_request(len(experiments), vary, settings)
+    stop_if_loading()
     sources = [read_experiment(experiment) for experiment in experiments]
     variants = []
     for source, title in zip(sources, _titles(experiments, sources), strict=True):
