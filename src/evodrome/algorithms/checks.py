@@ -13,11 +13,11 @@ from evodrome.errors import InputError
 WEIGHT_LIMIT = 1e9
 
 
-def check_genes(population: int, size: int) -> None:
-    if population * size > MAX_GENES:
+def check_genes(population: int, size: int, limit: int = MAX_GENES) -> None:
+    if population * size > limit:
         raise InputError(
             f"algorithm.population: {population:,} genomes of {size:,} weights are more than the "
-            f"limit of {MAX_GENES:,} numbers. Use at most {MAX_GENES // size:,} genomes, or a "
+            f"limit of {limit:,} numbers. Use at most {limit // size:,} genomes, or a "
             "smaller network."
         )
 

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from evodrome.algorithms.blas import one_blas_thread
-from evodrome.algorithms.checks import saved_array
-from evodrome.algorithms.contract import MAX_POPULATION, AlgorithmSettings
+from evodrome.algorithms.checks import check_genes, saved_array
+from evodrome.algorithms.contract import MAX_GENES, MAX_POPULATION, AlgorithmSettings
 from evodrome.algorithms.strategy import GREATEST_STEP, LEAST_STEP, Strategy
 from evodrome.errors import InputError
 from evodrome.networks.contract import Arrays
@@ -23,6 +23,7 @@ from evodrome.networks.layered import Layered, Weights
 from evodrome.settings import PRIMARY
 
 MAX_SIZE = 2000  # weights: memory grows with its square, and time with its cube
+_COPIES = 4  # the memory that a generation takes, compared with other algorithms'
 _RESOLUTION = 1e-7  # of a float32, relative to its value
 
 
@@ -79,7 +80,10 @@ class CmaEs(Strategy):
                 f"{network.size:,}. Use --algorithm pgpe, or smaller layers in network.hidden."
             )
         super().__init__(settings, network, seed)
+        check_genes(settings.population, network.size, MAX_GENES // _COPIES)
         self._rates = default_rates(network.size, settings.population)
+        # Reused, because fresh memory of this size costs more than the arithmetic on it.
+        self._draws, self._steps, self._scaled = np.empty((3, settings.population, network.size))
         self._origin = self._mean
         self._restart()
 
@@ -93,10 +97,12 @@ class CmaEs(Strategy):
         self._record = -math.inf
 
     def _sample(self, random: np.random.Generator) -> Weights:
-        self._draws = random.standard_normal((self.settings.population, self.network.size))  # (38)
+        random.standard_normal(out=self._draws)  # (38)
         with one_blas_thread():
-            self._steps = self._draws @ self._factor.T  # (39)
-        return (self._mean + self._sigma * self._steps).astype(np.float32)  # (40)
+            np.matmul(self._draws, self._factor.T, out=self._steps)  # (39)
+        np.multiply(self._steps, self._sigma, out=self._scaled)
+        self._scaled += self._mean  # (40)
+        return self._scaled.astype(np.float32)
 
     def _update(self, fitness: NDArray[np.float64]) -> None:
         order = (-fitness).argsort(kind="stable")
@@ -104,7 +110,9 @@ class CmaEs(Strategy):
         self._age += 1
         self._stalled = 0 if best > self._record else self._stalled + 1
         self._record = max(self._record, best)
-        self._adapt(self._draws.take(order, axis=0), self._steps.take(order, axis=0))
+        weights = np.empty(len(order))
+        weights[order] = self._rates.weights
+        self._adapt(weights)
         try:
             self._factor = np.linalg.cholesky(self._covariance)
         except np.linalg.LinAlgError:
@@ -113,16 +121,16 @@ class CmaEs(Strategy):
         if not finest < self._sigma < GREATEST_STEP or 0 < self.settings.patience <= self._stalled:
             self._restart()
 
-    def _adapt(self, draws: NDArray[np.float64], steps: NDArray[np.float64]) -> None:
-        """Move the distribution toward samples that are sorted from best to worst."""
-        rates, size, parents = self._rates, self.network.size, len(draws) // 2
-        good = rates.weights[:parents]
-        step = good @ steps[:parents]  # (41)
+    def _adapt(self, weights: NDArray[np.float64]) -> None:
+        """Move the distribution toward the samples of positive weight, and away from the rest."""
+        rates, size, draws, steps = self._rates, self.network.size, self._draws, self._steps
+        good = np.maximum(weights, 0)
+        step = good @ steps  # (41)
         self._mean = self._mean + self._sigma * step  # (42)
 
         rate = rates.step_path
         push = math.sqrt(rate * (2 - rate) * rates.mass)
-        self._step_path = (1 - rate) * self._step_path + push * (good @ draws[:parents])  # (43)
+        self._step_path = (1 - rate) * self._step_path + push * (good @ draws)  # (43)
         unselected = math.sqrt(size) * (1 - 1 / (4 * size) + 1 / (21 * size**2))
         length = math.sqrt(self._step_path @ self._step_path) / unselected
         self._sigma *= math.exp(min(1.0, rate / rates.damping * (length - 1)))  # (44)
@@ -131,11 +139,12 @@ class CmaEs(Strategy):
         rate = rates.shape_path
         push = steady * math.sqrt(rate * (2 - rate) * rates.mass)
         self._shape_path = (1 - rate) * self._shape_path + push * step  # (45)
-        weights = np.append(rates.rank_many * rates.weights, rates.rank_one)
-        kept = 1 - weights.sum() + (not steady) * rates.rank_one * rate * (2 - rate)
-        weights[parents:-1] *= size / np.square(draws[parents:]).sum(axis=1)  # (46)
-        rows = np.concatenate([steps, self._shape_path[None]])
-        covariance = (rows.T * weights) @ rows  # (47)
+        kept = 1 - rates.rank_one - rates.rank_many * weights.sum()
+        kept += (not steady) * rates.rank_one * rate * (2 - rate)
+        weights = np.where(weights < 0, weights * size / np.vecdot(draws, draws), weights)  # (46)
+        np.multiply(steps, rates.rank_many * weights[:, None], out=self._scaled)
+        covariance = self._scaled.T @ steps  # (47)
+        covariance += rates.rank_one * self._shape_path[:, None] * self._shape_path
         covariance += kept * self._covariance
 
         # Moving the overall scale into sigma changes no sample, and keeps both in range.
