@@ -123,13 +123,13 @@ def compile_world(world: World) -> None:
         raise
     except Exception as error:
         raise InputError(
-            f"{type(world).__name__} cannot be compiled: {_gist(error)}\n"
+            f"{type(world).__name__} cannot be compiled: {gist(error)}\n"
             "Its functions can use numbers, tuples, loops, `math` and other such functions. For "
             "anything else, train a plain function with evodrome.train(fitness=...)."
         ) from None
 
 
-def _gist(error: Any) -> str:
+def gist(error: Any) -> str:
     """The reason and the user's line, out of Numba's pages."""
     text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
     lines = [line.strip(" >") for line in text.splitlines()]

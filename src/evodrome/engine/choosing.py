@@ -39,4 +39,11 @@ def training_evaluator(task: Task, hardware: Hardware) -> Evaluator | None:
         from evodrome.engine.cuda import CudaEvaluator
 
         return CudaEvaluator()
+    if hardware.ray is not None:
+        if isinstance(task, PlainTask) and getattr(task.settings, "together", False):
+            raise InputError("ray: population_fitness plays in this process. Use fitness instead.")
+        import_extra("ray", "ray")
+        from evodrome.engine.ray import RayEvaluator
+
+        return RayEvaluator(hardware.ray, hardware.threads)
     return None
