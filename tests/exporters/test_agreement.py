@@ -18,6 +18,7 @@ from tests.exporters.runtimes import RUNTIMES, in_onnxruntime
 
 INPUTS = dict.fromkeys("abcd", "")
 CHOICE = Interface(inputs=INPUTS, actions=choice("x", "y", "z"))
+CATEGORIES = Interface(inputs=INPUTS, actions=choice("x", "y", "z"), one_hot_from=-1)
 RAW = Interface(inputs=INPUTS, actions=Actions(kind="raw", names=("x", "y", "z")))
 SCALED = Interface(
     inputs=INPUTS,
@@ -81,6 +82,7 @@ CHAMPIONS = {
     "graph": lambda: graph(SCALED, ["identity", "tanh", "sigmoid", "relu", "clamped", "abs"]),
     "library functions": lambda: graph(RAW, GRAPH_ACTIVATIONS),
     "no links": lambda: graph(CHOICE, ["identity"], density=0, recurrent=False),
+    "categories": lambda: layered(CATEGORIES),
     "awkward names": lambda: layered(AWKWARD, hidden=[]),
 }
 
@@ -93,6 +95,8 @@ def test_each_of_1000_steps_gives_the_engines_outputs(name, runtime, tmp_path):
     slots = plan_of(champion).memory_slots
     assert bool(slots) == (name in ("recurrent", "graph", "library functions"))
     observations = np.random.default_rng(3).normal(0, 2, (1000, inputs)).astype(np.float32)
+    if name == "categories":
+        observations = np.random.default_rng(3).integers(-1, 3, (1000, 1))
     ours, theirs = [], []
     with runtime(champion, tmp_path) as step:
         for observation in observations.tolist():

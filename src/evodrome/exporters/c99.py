@@ -133,7 +133,8 @@ def render(plan: Plan, path: Path) -> bytes:
         ("double", "scale", interface.scale),
         ("double", "decoder", [number for row in plan.decoder for number in row]),
     ]
-    scaled = f"((observation[i] - {name}_offset[i]) * {name}_scale[i])"
+    first = interface.one_hot_from
+    seen = "observation[i]" if first is None else f"(observation[0] == {first}.0 + i)"
     tanh_first = sorted(plan.activations, key="tanh".__ne__)
     return _FILE.substitute(
         names,
@@ -155,7 +156,7 @@ def render(plan: Plan, path: Path) -> bytes:
         ),
         linkage="" if path.suffix.lower() == ".c" else "static inline ",
         signature=signature,
-        seen=scaled if interface.scale else "observation[i]",
+        seen=f"(({seen} - {name}_offset[i]) * {name}_scale[i])" if interface.scale else seen,
         action=Template(_ACTIONS[interface.actions.kind]).substitute(names),
     ).encode()
 

@@ -30,8 +30,11 @@ def header(plan: Plan, usage: str, mark: str = "") -> str:
         episodes = record.heldout.get("episodes")
         kind = "Held-out fitness" if record.heldout.get("unseen") else "Fitness, on known episodes"
         lines += [f"{kind}: {fitness:.6g} (mean of {episodes})."]
-    lines += ["", "The observation is these numbers, in order, as the world gives them:"]
-    for index, (name, meaning) in enumerate(interface.inputs.items()):
+    title = "The observation is these numbers, in order, as the world gives them:"
+    if (first := interface.one_hot_from) is not None:
+        title = "The observation is one whole number, which turns on one of these inputs:"
+    lines += ["", title]
+    for index, (name, meaning) in enumerate(interface.inputs.items(), first or 0):
         lines += [f"{index:5}  {name}{meaning and ': '}{meaning.removesuffix('.')}."]
     lines += ["", _ACTION_TITLES[actions.kind]]
     for index, name in enumerate(actions.names):

@@ -36,8 +36,9 @@ export class Policy {
         this.memory.fill(0);
     }
 
-    /** The action for an array of numbers. */
+    /** The action for an observation. */
     act(observation) {
+$category\
         if (observation.length !== INPUTS.length) {
             throw new RangeError(`expected $${INPUTS.length} inputs, got $${observation.length}`);
         }
@@ -87,6 +88,14 @@ function tanh(value) {
     return fround(numerator / polynomial(square, TANH_DENOMINATOR));
 }""")
 
+_CATEGORY = Template("""\
+        const number = Number(observation);
+        observation = INPUTS.map((_, i) => Number(number === $first + i));
+        if (!observation.includes(1)) {
+            throw new RangeError(`expected a whole number, $first to $last, got $${number}`);
+        }
+""")
+
 _EXPRESSIONS = {
     "identity": "x",
     "sigmoid": "0.5 + 0.5 * tanh(0.5 * x)",
@@ -114,11 +123,15 @@ def render(plan: Plan, path: Path) -> bytes:
         f"weights: floats([{listed(map(single, unit.weights), 4)}]) }},"
         for unit in plan.units
     )
+    category = ""
+    if (first := interface.one_hot_from) is not None:
+        category = _CATEGORY.substitute(first=first, last=first + plan.inputs - 1)
     return _MODULE.substitute(
         header=header(plan, _USAGE, "// "),
         inputs=listed(map(_string, interface.inputs)),
         actions=listed(map(_string, interface.actions.names)),
         memory_size=len(plan.remembered),
+        category=category,
         seen="(observation[i] - OFFSET[i]) * SCALE[i]" if interface.scale else "observation[i]",
         action=_ACTIONS[interface.actions.kind],
         activations="\n\n".join(map(_definition, plan.activations)),

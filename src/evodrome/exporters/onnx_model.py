@@ -22,7 +22,7 @@ _OPSET, _IR_VERSION = 13, 7
 _FLOAT, _DOUBLE, _INT64 = onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE, onnx.TensorProto.INT64
 
 _USAGE = """\
-Feed `observation`, float32 [agents, inputs], and read `action`. A network with memory also takes
+Feed `observation`, float32 [agents, numbers], and read `action`. A network with memory also takes
 `memory`, float32 [agents, size]: zeros at first, and then the last step's `next_memory`."""
 
 
@@ -51,7 +51,11 @@ class _Graph:
 
 def render(plan: Plan, path: Path) -> bytes:
     graph, interface = _Graph(), plan.record.interface
-    signals = "observation"
+    signals, first = "observation", interface.one_hot_from
+    if first is not None:
+        categories = graph.constant(first + np.arange(plan.inputs), np.int64)
+        matches = graph.apply("Equal", graph.apply("Cast", signals, to=_INT64), categories)
+        signals = graph.apply("Cast", matches, to=_FLOAT)
     if interface.scale:
         wide = graph.apply("Cast", signals, to=_DOUBLE)
         wide = graph.apply("Sub", wide, graph.constant(interface.offset, np.float64))
@@ -81,7 +85,7 @@ def render(plan: Plan, path: Path) -> bytes:
 
     _decode(graph, plan)
     chooses, count = interface.actions.kind == "choice", len(plan.outputs)
-    takes = [tensor("observation", plan.inputs)]
+    takes = [tensor("observation", plan.inputs if first is None else 1)]
     gives = [tensor("action", kind=_INT64) if chooses else tensor("action", count)]
     gives.append(tensor("outputs", count))
     if plan.remembered:

@@ -39,8 +39,8 @@ class Policy:
         self.outputs = [0.0] * len(ACTIONS)
 
     def act(self, observation):
-        """The action for a sequence of numbers or a NumPy array."""
-        seen = [float(value) for value in getattr(observation, "flat", observation)]
+        """The action for an observation: numbers in a sequence, or in a NumPy array."""
+$reading
         if len(seen) != len(INPUTS):
             raise ValueError(f"expected {len(INPUTS)} inputs, got {len(seen)}")
 $scaling\
@@ -112,6 +112,12 @@ _ACTIONS = {
     ),
     "raw": "list(outputs)",
 }
+_NUMBERS = '        seen = [float(value) for value in getattr(observation, "flat", observation)]'
+_CATEGORY = Template("""\
+        [number] = observation if isinstance(observation, (list, tuple)) else [observation]
+        seen = [float(number == $first + index) for index in range(len(INPUTS))]
+        if not any(seen):
+            raise ValueError(f"expected a whole number, $first to $last, got {observation}")""")
 _SCALING = (
     "        seen = [(x - offset) * scale for x, offset, scale in zip(seen, OFFSET, SCALE)]\n"
 )
@@ -125,11 +131,15 @@ def render(plan: Plan, path: Path) -> bytes:
         f"floats([{listed(map(single, unit.weights), 4)}])),"
         for unit in plan.units
     )
+    reading = _NUMBERS
+    if (first := interface.one_hot_from) is not None:
+        reading = _CATEGORY.substitute(first=first, last=first + plan.inputs - 1)
     return _MODULE.substitute(
         header=header(plan, _USAGE, "# "),
         inputs=listed(map(repr, interface.inputs)),
         actions=listed(map(repr, interface.actions.names)),
         memory_size=len(plan.remembered),
+        reading=reading,
         scaling=_SCALING if interface.scale else "",
         action=_ACTIONS[interface.actions.kind],
         activations="\n\n\n".join(map(_definition, plan.activations)),
