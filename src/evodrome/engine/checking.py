@@ -8,6 +8,7 @@ import re
 import time
 from collections.abc import Iterator
 from types import FunctionType
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -144,6 +145,7 @@ def gist(error: Any) -> str:
     found = re.findall(r'File "(.+?)", line (\d+)', text)
     found += re.findall(r" (?:at|from) (.+?) \((\d+)\)", text)
     for file, line in found:
-        if not is_installed(file) and not file.endswith("entry.py"):
+        # Numba shortens paths under the working folder, where a virtual environment often is.
+        if not is_installed(str(Path(file).absolute())) and not file.endswith("entry.py"):
             return f"{reason}, at {place(file, int(line))}"
     return f"{reason}."
