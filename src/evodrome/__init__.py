@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from evodrome import scene as scene
+    from evodrome.api.arena import Arena as Arena
     from evodrome.api.comparison import Comparison as Comparison
     from evodrome.api.comparison import compare as compare
     from evodrome.api.evaluation import evaluate as evaluate
     from evodrome.api.exporting import export as export
+    from evodrome.api.inspection import check as check
+    from evodrome.api.optimiser import Optimiser as Optimiser
     from evodrome.api.replaying import replay as replay
     from evodrome.api.reporting import report as report
     from evodrome.api.run import Run as Run
@@ -42,13 +45,16 @@ if TYPE_CHECKING:
     from evodrome.worlds.contract import WorldSettings as WorldSettings
 
 _HOMES = {
+    "Arena": "api.arena",
     "Champion": "runs.champion",
     "Comparison": "api.comparison",
     "EvodromeError": "errors",
     "InputError": "errors",
+    "Optimiser": "api.optimiser",
     "Policy": "engine.policy",
     "Run": "api.run",
     "Stopped": "api.training",
+    "check": "api.inspection",
     "compare": "api.comparison",
     "evaluate": "api.evaluation",
     "export": "api.exporting",

@@ -23,12 +23,16 @@ class Actions(Settings):
     names: tuple[str, ...] = Field(min_length=1, max_length=MAX_SIGNALS)
     low: tuple[float, ...] = ()
     high: tuple[float, ...] = ()
+    first: int = Field(0, ge=-(2**30), le=2**30)
+    """What a policy gives for a choice's first name, in environments that do not count from 0."""
 
     @model_validator(mode="after")
     def _check_bounds(self) -> Self:
         expected = len(self.names) if self.kind == "continuous" else 0
         if len(self.low) != expected or len(self.high) != expected:
             raise ValueError(f"expected {expected} low and high bounds.")
+        if self.first and self.kind != "choice":
+            raise ValueError("only a choice has a first number.")
         if any(low > high for low, high in zip(self.low, self.high, strict=True)):
             raise ValueError("a low bound is above its high bound.")
         return self

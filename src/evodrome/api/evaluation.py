@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from numpy.typing import ArrayLike
+
+from evodrome.api.arena import Arena
 from evodrome.api.reopening import check_fit, reopen
 from evodrome.api.run import Run, champion_of, load
 from evodrome.engine.choosing import local_evaluator
@@ -19,7 +22,8 @@ from evodrome.worlds.contract import Task
 
 
 def evaluate(
-    source: str | Path | Run | Champion,
+    source: str | Path | Run | Champion | Mapping[str, Any] | type[Task],
+    genomes: ArrayLike | None = None,
     *,
     world: Code | None = None,
     episodes: int | None = None,
@@ -33,8 +37,17 @@ def evaluate(
 
     `settings` maps keys such as "world.steps" to values; the inputs in `blank` read as zero.
     A champion of your own code needs that as `world`: the class, function or "file.py:Name".
+
+    Given an experiment and `genomes`, it scores those instead, as `Arena.evaluate` does.
     """
     stop_if_loading()
+    if genomes is not None:
+        if isinstance(source, Run | Champion) or world or blank:
+            raise InputError("Genomes go with an experiment alone, such as a recipe's name.")
+        with Arena(source, tracks=tracks, settings=settings, threads=threads) as arena:
+            return arena.evaluate(genomes, episodes=episodes, seed=seed or 0)
+    if not isinstance(source, str | Path | Run | Champion):
+        raise InputError("Give a run or a champion, or else an experiment and genomes.")
     source = load(source) if isinstance(source, str | Path) else source
     champion = champion_of(source)
     record = champion.record

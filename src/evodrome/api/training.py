@@ -76,12 +76,14 @@ def train(
     if experiment is None and not (fitness or population_fitness):
         raise InputError('Give an experiment, such as "cartpole", or a fitness function.')
     source = read_experiment({} if experiment is None else experiment)
-    source = function_experiment(source, fitness, population_fitness, inputs, outputs)
     if neat_config is not None:
         from evodrome.experiments.neat_config import NeatConfig
 
         config = NeatConfig(Path(neat_config))
         source = source._replace(tables=config.applied_to(source.tables))
+        if fitness or population_fitness:
+            inputs, outputs = inputs or config.keys.num_inputs, outputs or config.keys.num_outputs
+    source = function_experiment(source, fitness, population_fitness, inputs, outputs)
     shortcuts = {
         "algorithm.name": algorithm,
         "algorithm.population": population,

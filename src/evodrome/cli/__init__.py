@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from evodrome.cli.check import check
 from evodrome.cli.compare import compare
 from evodrome.cli.evaluate import evaluate
 from evodrome.cli.export import export
@@ -35,6 +36,7 @@ app.command()(report)
 app.command()(studio)
 app.command()(compare)
 app.command()(export)
+app.command()(check)
 
 
 class _Notices(logging.Handler):
@@ -44,7 +46,14 @@ class _Notices(logging.Handler):
         print(record.getMessage(), file=sys.stderr)
 
 
+def _report_unraisable(report: "sys.UnraisableHookArgs") -> None:
+    """Numba prints what a world's callback raises, without a line. The engine then finds that."""
+    if not (isinstance(report.object, str) and report.object.startswith("<numba.")):
+        sys.__unraisablehook__(report)
+
+
 def main() -> None:
+    sys.unraisablehook = _report_unraisable
     log = logging.getLogger("evodrome")
     log.setLevel(logging.INFO)
     log.addHandler(_Notices())

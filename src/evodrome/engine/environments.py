@@ -92,9 +92,10 @@ class EnvironmentTask(PlainTask):
         environments = _environments(self, lanes)
         steps = [environment.step for environment in environments]
         observed, space = environments[0].observation_space, environments[0].action_space
+        seen: NDArray[Any]
         categories = None
-        if isinstance(observed, Discrete):
-            seen, categories = np.zeros(lanes, np.int64), observed.start + np.arange(observed.n)
+        if (first := self.interface.one_hot_from) is not None:
+            seen, categories = np.zeros(lanes, np.int64), first + np.arange(len(self.inputs))
         else:
             seen = team.seen.reshape(lanes, *(observed.shape or ()))
         table = np.zeros((len(jobs.numbers), 2))
@@ -112,14 +113,14 @@ class EnvironmentTask(PlainTask):
             return False
 
         living = list(filter(refill, range(lanes)))
-        first_choice = int(space.start) if isinstance(space, Discrete) else None
+        is_choice = isinstance(space, Discrete)
         whole = np.issubdtype(space.dtype, np.integer)
         while living:
             if categories is not None:
                 team.seen[:] = seen[:, None] == categories
             team.think()
-            if first_choice is not None:
-                actions = (team.choices + first_choice if first_choice else team.choices).tolist()
+            if is_choice:
+                actions: Any = team.choices.tolist()
             else:
                 amounts = np.rint(team.amounts) if whole else team.amounts
                 actions = amounts.astype(space.dtype).reshape(lanes, *(space.shape or ()))

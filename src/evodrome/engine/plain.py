@@ -32,6 +32,7 @@ class PlainTask(Task):
     """A task that runs its own episodes. Its settings have a `timeout`."""
 
     title: ClassVar[str]
+    settings: Any
 
     def worker_count(self, threads: int | None) -> int:
         """How many worker processes to use when given `threads`; 0 stays in this process."""

@@ -40,7 +40,8 @@ def inputs_of(space: Space[Any]) -> dict[str, str]:
 
 def actions_of(space: Space[Any]) -> Actions:
     if isinstance(space, Discrete):
-        return Actions(kind="choice", names=tuple(f"action_{n}" for n in _values(space, "action")))
+        names = tuple(f"action_{value}" for value in _values(space, "action"))
+        return Actions(kind="choice", names=names, first=int(space.start))
     low, high = _bounds(space, "action")
     names = tuple(f"action_{place}" for place in _places(space))
     if np.isinf(low).all() and np.isinf(high).all():

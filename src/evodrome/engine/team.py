@@ -41,8 +41,9 @@ class Team:
         if blanked:
             scale[[name in blanked for name in interface.inputs]] = 0.0
         decoder = interface.actions.decoder(network.output_range)
+        fixed = map(np.ascontiguousarray, (*program[:4], offset, scale, decoder))
         self._arrays = (
-            tuple(np.ascontiguousarray(array) for array in (*program[:4], offset, scale, decoder)),
+            (*fixed, interface.actions.first),
             (self._seated, self.seen, self.values, self.amounts, self.choices, self.steps),
         )
 
@@ -84,13 +85,13 @@ def _entry_point(forward: Callable[[Any, Any, Any], None]) -> Any:
 
     words_at = intrinsic(pointer)
     whole, real, table = int64[::1], float64[::1], float64[:, ::1]
-    fixed = types.Tuple((int32[::1], whole, float32[::1], whole, real, real, table))
+    fixed = types.Tuple((int32[::1], whole, float32[::1], whole, real, real, table, int64))
     moving = types.Tuple((whole, table, float32[:, ::1], table, whole, whole))
     arrays_type = types.Tuple((fixed, moving))
 
     def the_policy(address: int, first: int, last: int) -> int:
         arrays = read(words_at(address), 0, 1, arrays_type)
-        code, code_starts, weights, weight_starts, offset, scale, decoder = arrays[0]
+        code, code_starts, weights, weight_starts, offset, scale, decoder, lowest = arrays[0]
         seated, seen, values, amounts, choices, steps = arrays[1]
         inputs, outputs = len(offset), len(decoder)
         for lane in range(first, last):
@@ -104,7 +105,7 @@ def _entry_point(forward: Callable[[Any, Any, Any], None]) -> Any:
                 gain, shift = decoder[index, 0], decoder[index, 1]
                 low, high = decoder[index, 2], decoder[index, 3]
                 amounts[lane, index] = stretch(own[inputs + index], gain, shift, low, high)
-            choices[lane] = greatest(own, inputs, outputs)
+            choices[lane] = lowest + greatest(own, inputs, outputs)
             steps[lane] += 1
         chosen: int = choices[last - 1]
         return chosen

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from evodrome.engine import world_callbacks as row
 from evodrome.engine.network_callbacks import network_callback
+from evodrome.engine.postmortem import explain_failure
 from evodrome.engine.world_callbacks import MEASURE, OBSERVE, RESET, STEP, CompiledWorld
-from evodrome.errors import InputError
 from evodrome.interface import Episodes
 from evodrome.networks.contract import Network
 from evodrome.numerics import compiled
@@ -92,8 +92,7 @@ class Tile:
         memory = self.rows, self.values, self.weights, self.scratch
         self.living = _the_rollout_loop(self.living, ticks, agent_steps, *memory, *batch.arguments)
         if self.living == _WORLD_RAISED:
-            name = type(batch.world.world).__name__
-            raise InputError(f"The world {name} raised an error. `evodrome check` shows where.")
+            raise explain_failure(batch.world, self.rows, self.scratch)
 
 
 @compiled

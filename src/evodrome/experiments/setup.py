@@ -76,7 +76,7 @@ class Setup:
         seed = self.experiment.training.seed
         return self._algorithm(self._algorithm_settings, self.network, seed)
 
-    def training_task(self, stage: int, generation: int) -> Task:
+    def training_task(self, stage: int, generation: int | None) -> Task:
         return self._task(self.experiment.curriculum.changes(stage, generation))
 
     def validation_task(self, stage: int) -> Task:

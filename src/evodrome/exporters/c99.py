@@ -100,7 +100,7 @@ _ACTIONS = {
     "choice": """\
     int best = 0;
     for (int i = 1; i < ${NAME}_OUTPUTS; i++) best = outputs[i] > outputs[best] ? i : best;
-    return best;""",
+    return best$plus;""",
     "continuous": """\
     for (long i = 0; i < ${NAME}_OUTPUTS; i++) {
         const double *decoder = ${name}_decoder + 4 * i; // gain, shift, low, high
@@ -157,7 +157,7 @@ def render(plan: Plan, path: Path) -> bytes:
         linkage="" if path.suffix.lower() == ".c" else "static inline ",
         signature=signature,
         seen=f"(({seen} - {name}_offset[i]) * {name}_scale[i])" if interface.scale else seen,
-        action=Template(_ACTIONS[interface.actions.kind]).substitute(names),
+        action=Template(_ACTIONS[interface.actions.kind]).substitute(names, plus=plan.plus_first),
     ).encode()
 
 

@@ -39,7 +39,7 @@ def header(plan: Plan, usage: str, mark: str = "") -> str:
     lines += ["", _ACTION_TITLES[actions.kind]]
     for index, name in enumerate(actions.names):
         bounds = f": {actions.low[index]:g} to {actions.high[index]:g}" if actions.low else ""
-        lines += [f"{index:5}  {name}{bounds}."]
+        lines += [f"{actions.first + index:5}  {name}{bounds}."]
     memory = "The network has no memory."
     if plan.memory_slots:
         memory = (

@@ -133,7 +133,7 @@ def render(plan: Plan, path: Path) -> bytes:
         memory_size=len(plan.remembered),
         category=category,
         seen="(observation[i] - OFFSET[i]) * SCALE[i]" if interface.scale else "observation[i]",
-        action=_ACTIONS[interface.actions.kind],
+        action=_ACTIONS[interface.actions.kind] + plan.plus_first,
         activations="\n\n".join(map(_definition, plan.activations)),
         nodes="\n".join(nodes),
         outputs=listed(plan.outputs),

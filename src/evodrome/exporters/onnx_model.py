@@ -145,7 +145,9 @@ def _polynomial(graph: _Graph, x: str, coefficients: Any) -> str:
 def _decode(graph: _Graph, plan: Plan) -> None:
     kind = plan.record.interface.actions.kind
     if kind == "choice":  # ArgMax gives a tie to the earliest, as the engine does
-        graph.apply("ArgMax", "outputs", axis=1, keepdims=0, name="action")
+        first = graph.constant(plan.record.interface.actions.first, np.int64)
+        index = graph.apply("ArgMax", "outputs", axis=1, keepdims=0)
+        graph.apply("Add", index, first, name="action")
     elif kind == "raw":
         graph.apply("Identity", "outputs", name="action")
     else:

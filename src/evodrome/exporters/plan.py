@@ -33,6 +33,12 @@ class Plan(NamedTuple):
         return self.inputs + len(self.remembered)
 
     @property
+    def plus_first(self) -> str:
+        """What to write after a choice's index, if the environment does not count from 0."""
+        first = self.record.interface.actions.first
+        return f" {'+' if first > 0 else '-'} {abs(first)}" if first else ""
+
+    @property
     def activations(self) -> list[str]:
         """Those that the units need, directly or not."""
         used = {unit.activation for unit in self.units}

@@ -141,7 +141,7 @@ def render(plan: Plan, path: Path) -> bytes:
         memory_size=len(plan.remembered),
         reading=reading,
         scaling=_SCALING if interface.scale else "",
-        action=_ACTIONS[interface.actions.kind],
+        action=_ACTIONS[interface.actions.kind] + plan.plus_first,
         activations="\n\n\n".join(map(_definition, plan.activations)),
         nodes="\n".join(nodes),
         outputs=listed(plan.outputs),

@@ -9,7 +9,7 @@ from pydantic import Field
 from evodrome.engine.policy import Policy
 from evodrome.errors import InputError
 from evodrome.experiments.schema import MAX_EPISODES, MAX_SEED
-from evodrome.experiments.setup import make_network
+from evodrome.experiments.setup import Setup, make_network
 from evodrome.files import MEGABYTE, read_text, write_whole
 from evodrome.interface import Interface
 from evodrome.networks.contract import Arrays
@@ -66,6 +66,14 @@ def champion_record(
         source_sha256=header.source.sha256 if header.source else None,
         genome={name: array.tolist() for name, array in genome.items()},
     )
+
+
+def loose_champion(setup: Setup, genome: Any, generation: int, **fields: Any) -> Champion:
+    """A champion that no run chose, from a batch of one. `fields` replace those of its record."""
+    header = Header(experiment=setup.experiment, interface=setup.interface)
+    standing = Standing(generation=generation, stage=0, meets_goal=False, validation={})
+    record = champion_record(header, standing, setup.network.to_arrays(genome), None)
+    return Champion(record.model_copy(update=fields))
 
 
 def write_champion(record: ChampionRecord, path: Path) -> None:

@@ -1,0 +1,43 @@
+"""Catch falling fruit. neat_python_game.py and ported_game.py differ only in their library."""
+
+import random
+from pathlib import Path
+
+import neat
+
+CONFIG = Path(__file__).with_name("catch.cfg")
+
+
+class Basket:
+    def __init__(self):
+        self.x = 0.5
+
+    def move(self, push):
+        self.x = min(max(self.x + (0.04 if push > 0.5 else -0.04), 0.0), 1.0)
+
+
+class Fruit:
+    def __init__(self):
+        self.x, self.y = random.random(), 1.0
+
+
+def eval_genomes(genomes, config):
+    players = []
+    for _, genome in genomes:
+        genome.fitness = 0
+        players.append((Basket(), neat.nn.FeedForwardNetwork.create(genome, config), genome))
+
+    for _ in range(20):
+        fruit = Fruit()
+        while fruit.y > 0:
+            fruit.y -= 0.04
+            for basket, net, _ in players:
+                basket.move(net.activate((basket.x, fruit.x, fruit.y))[0])
+        players = [player for player in players if abs(player[0].x - fruit.x) < 0.1]
+        for _, _, genome in players:
+            genome.fitness += 1
+
+
+kinds = neat.DefaultGenome, neat.DefaultReproduction, neat.DefaultSpeciesSet, neat.DefaultStagnation
+winner = neat.Population(neat.Config(*kinds, CONFIG)).run(eval_genomes, 50)
+print("Fruit caught:", winner.fitness)

@@ -1,0 +1,94 @@
+"""A world and a network, for scoring the genomes of some other optimiser."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from evodrome.engine.choosing import local_evaluator
+from evodrome.engine.contract import draw_episodes
+from evodrome.errors import InputError
+from evodrome.experiments.reading import read_experiment
+from evodrome.experiments.setup import MAX_EPISODES_AT_ONCE
+from evodrome.experiments.starting import set_up
+from evodrome.experiments.tasks import make_task, user_origin
+from evodrome.experiments.user_code import stop_if_loading
+from evodrome.networks.layered import Layered
+from evodrome.runs.champion import Champion, loose_champion
+from evodrome.training.scores import episode_means, heldout_score
+from evodrome.worlds.contract import Task
+
+
+class Arena:
+    """An experiment's world, in its last stage, and its layered network.
+
+    A genome is `size` numbers. Keep one arena for a whole search: it holds what it has prepared.
+    """
+
+    def __init__(
+        self,
+        experiment: str | Path | Mapping[str, Any] | type[Task],
+        *,
+        tracks: Sequence[str | Path] = (),
+        settings: Mapping[str, Any] | None = None,
+        threads: int | None = None,
+    ) -> None:
+        stop_if_loading()
+        changes = {**(settings or {}), **({"world.tracks": list(tracks)} if tracks else {})}
+        # The experiment's own algorithm plays no part, and this one takes any layered network.
+        changes = {"algorithm.name": "pgpe", "algorithm.population": 2, **changes}
+        self._setup = setup = set_up(read_experiment(experiment), changes)
+        if not isinstance(setup.network, Layered):
+            raise InputError("An arena scores layered networks. Leave algorithm.name out.")
+        self.size, self.interface = setup.network.size, setup.interface
+        stages = setup.experiment.curriculum.stages
+        self._task = setup.training_task(max(len(stages) - 1, 0), None)
+        self._evaluator = local_evaluator(self._task, threads)
+
+    def evaluate(
+        self, genomes: ArrayLike, *, episodes: int | None = None, seed: int = 0
+    ) -> dict[str, NDArray[np.float64]]:
+        """Each genome's mean "fitness", "steps" and metrics, given `genomes` as [count, size].
+
+        All face the same episodes, which `seed` picks; by default as many as in training.
+        """
+        batch = self._batch(genomes)
+        count = self._setup.experiment.training.episodes if episodes is None else episodes
+        if not 1 <= count <= (most := MAX_EPISODES_AT_ONCE // len(batch)):
+            raise InputError(f"episodes: expected 1 to {most:,} for this batch, got {count}.")
+        drawn = draw_episodes(self._task, count, 0, "arena", _batch_number(seed))
+        results = self._evaluator.evaluate(self._task, self._setup.network, batch, drawn)
+        return {"steps": results.steps.mean(axis=1)} | episode_means(results, self._task.metrics)
+
+    def champion(self, genome: ArrayLike) -> Champion:
+        """One genome as a policy to play, save, replay or export, with a held-out score."""
+        if len(batch := self._batch(genome)) != 1:
+            raise InputError(f"expected one genome, got {len(batch)}.")
+        setup, training = self._setup, self._setup.experiment.training
+        task, count = make_task(setup.kind, setup.experiment.heldout_world()), training.heldout_episodes
+        score = heldout_score(self._evaluator, task, setup.network, batch, count, training.seed)
+        origin = user_origin(setup.kind)
+        facts = {"algorithm": "other", "heldout": score, "source_sha256": origin and origin.sha256}
+        return loose_champion(setup, batch, 0, **facts)
+
+    def close(self) -> None:
+        """Release threads and worker processes."""
+        self._evaluator.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _batch(self, genomes: Any) -> Any:
+        lone = len(genomes) and np.ndim(genomes[0]) == 0
+        return self._setup.network.from_arrays({"weights": [genomes] if lone else genomes})
+
+
+def _batch_number(seed: int) -> int:
+    if not 0 <= seed < 2**32:
+        raise InputError(f"seed: expected 0 to {2**32 - 1:,}, got {seed}.")
+    return int(seed)

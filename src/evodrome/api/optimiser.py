@@ -1,0 +1,104 @@
+"""The bare ask-and-tell loop, for programs that keep the main loop to themselves."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evodrome.engine.functions import FunctionTask
+from evodrome.engine.policy import policies_of
+from evodrome.errors import InputError
+from evodrome.experiments.reading import apply_changes
+from evodrome.experiments.setup import Setup
+from evodrome.experiments.starting import Signals
+from evodrome.interface import Actions
+from evodrome.runs.champion import loose_champion
+
+
+class Optimiser:
+    """`ask` for a generation, score it however you like, and `tell` the scores; higher is better.
+
+    With `inputs` and `outputs` it evolves policies. With `size` it evolves plain vectors. Nothing
+    is stored or validated: for that, give `evodrome.train` a fitness function.
+    """
+
+    def __init__(
+        self,
+        *,
+        inputs: Signals | None = None,
+        outputs: Signals | Actions | None = None,
+        size: int | None = None,
+        algorithm: str | None = None,
+        population: int | None = None,
+        seed: int | None = None,
+        settings: Mapping[str, Any] | None = None,
+        neat_config: str | Path | None = None,
+    ) -> None:
+        tables: dict[str, Any] = {}
+        self._vectors = size is not None
+        if neat_config is not None:
+            from evodrome.experiments.neat_config import NeatConfig
+
+            config = NeatConfig(Path(neat_config))
+            tables = config.applied_to(tables)
+            inputs, outputs = inputs or config.keys.num_inputs, outputs or config.keys.num_outputs
+        if self._vectors != (inputs is None) or self._vectors != (outputs is None):
+            raise InputError("Give inputs and outputs for networks, or else size for vectors.")
+        if self._vectors:  # the weights of one unit
+            if algorithm == "neat":
+                raise InputError("NEAT evolves networks. For vectors use ga, cmaes or pgpe.")
+            inputs, outputs, tables = size, 1, {"network": {"hidden": [], "biases": False}}
+        tables["world"] = {"name": "ask-and-tell", "inputs": inputs, "outputs": outputs}
+        shortcuts = {
+            "algorithm.name": algorithm,
+            "algorithm.population": population,
+            "training.seed": seed,
+        }
+        changes = {**(settings or {}), **{k: v for k, v in shortcuts.items() if v is not None}}
+        self._setup = Setup(apply_changes(tables, changes), kind=FunctionTask)
+        if neat_config is not None:
+            config.confirm(self._setup)
+        self._algorithm = self._setup.new_algorithm()
+        self._best: tuple[Any, int] | None = None
+        self.best_fitness = -math.inf
+
+    @property
+    def generation(self) -> int:
+        """How many generations have been told."""
+        return self._algorithm.generation
+
+    def ask(self) -> Any:
+        """A list of fresh policies, or an array [population, size]: the same until `tell`."""
+        genomes = self._algorithm.ask()
+        if self._vectors:
+            return genomes.astype(np.float64)
+        return policies_of(self._setup.interface, self._setup.network, genomes)
+
+    def tell(self, fitness: ArrayLike) -> None:
+        """One score for each that `ask` gave, in order. NaN and infinite ones rank last."""
+        try:
+            scores = np.array(fitness, np.float64)
+        except (TypeError, ValueError):
+            raise InputError(f"expected a list of numbers, got {fitness!r:.80}.") from None
+        genomes, generation = self._algorithm.ask(), self.generation
+        self._algorithm.tell(scores)
+        scores[~np.isfinite(scores)] = -np.inf
+        # A tie goes to the later one, which has come through more selection.
+        if (top := float(scores.max())) > -math.inf and top >= self.best_fitness:
+            self.best_fitness, self._best = top, (genomes[np.array([scores.argmax()])], generation)
+
+    @property
+    def best(self) -> Any:
+        """The champion, or vector, with the highest score told. Under noise that is partly luck."""
+        if self._best is None:
+            raise InputError("There is no best yet. Tell a valid score first.")
+        if self._vectors:
+            return self._best[0][0].astype(np.float64)
+        return loose_champion(self._setup, *self._best)
+
+    def statistics(self) -> dict[str, Any]:
+        """Facts about this generation: its diversity, and its step size or species."""
+        return self._algorithm.statistics()

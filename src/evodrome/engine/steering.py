@@ -1,0 +1,120 @@
+"""Agents whose actions come from outside, on the same world callback that training uses."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evodrome.engine import world_callbacks as row
+from evodrome.engine.postmortem import explain_failure
+from evodrome.engine.rules import unpack_states
+from evodrome.engine.tile import lane_rows
+from evodrome.engine.world_callbacks import MEASURE, OBSERVE, RESET, STEP, CompiledWorld
+from evodrome.numerics.compilation import dispatcher_of
+from evodrome.numerics.lanes import LANES
+from evodrome.numerics.words import call
+from evodrome.worlds.contract import Episode, World
+
+KEEP = -1  # in `seeds`: this agent's episode goes on
+_NUMBER_BITS = 2**31 - 1
+
+
+class Steered:
+    """Set `seeds` for agents that are to begin anew, and `actions` for the others; then `move`.
+
+    Results are left in `seen`, `rewards`, `outcomes` (the DONE row) and, at an end, `metrics`.
+    """
+
+    def __init__(self, world: World, count: int) -> None:
+        self.world = world
+        self._compiled = compiled = CompiledWorld(world, (-1.0, 1.0), {})
+        compiled.conditions.decoder[:, :2] = 1.0, 0.0  # actions arrive in the world's own units
+        tiles, inputs = -(-count // LANES), len(world.interface.inputs)
+        outputs, is_choice = len(world.actions.names), world.actions.kind == "choice"
+        self._tiles = lane_rows(tiles * compiled.layout.end, np.int64).reshape(tiles, -1, LANES)
+        self._tiles[:, row.SLOT] = np.arange(LANES)
+        self._scratch = np.zeros((tiles, LANES, compiled.conditions.scratch_size))
+        self.seeds = np.full(count, KEEP, np.int64)
+        self.actions = np.zeros((count, 1 if is_choice else outputs), np.float32)
+        self.seen = np.zeros((count, inputs), np.float32)
+        self.rewards = np.zeros(count)
+        self.outcomes = np.zeros(count, np.int64)
+        self.metrics = np.zeros((count, len(world.metrics)))
+        self._arguments = (
+            *(is_choice, compiled.callback.address, compiled.words, self._tiles, self._scratch),
+            *(lane_rows(inputs + outputs, np.float32), self.seeds, self.actions, self.seen),
+            *(self.rewards, self.outcomes, self.metrics),
+        )
+        self._move = dispatcher_of(_steering)
+
+    def move(self, step: bool = True) -> int:
+        """Returns how many episodes this step ended. Each of those needs a seed before the next."""
+        ended: int = self._move(step, *self._arguments)
+        if ended < 0:
+            raise explain_failure(self._compiled, self._tiles[~ended], self._scratch[~ended])
+        return ended
+
+    def ticks(self) -> NDArray[np.int64]:
+        return self._tiles[:, row.TICK].ravel()[: len(self.seeds)]
+
+    def agent(self, index: int) -> tuple[Any, Episode]:
+        tile, lane = divmod(index, LANES)
+        column = self._tiles[tile, :, lane : lane + 1].copy()
+        [state] = unpack_states(self._compiled.blank, column[row.STATE :])
+        seed, number, tick = column[[row.SEED, row.NUMBER, row.TICK], 0].tolist()
+        return state, Episode(seed, number, tick, self._scratch[tile, lane].copy())
+
+
+def _steering(
+    step: bool,
+    is_choice: bool,
+    world: int,
+    words: Any,
+    tiles: Any,
+    scratches: Any,
+    values: Any,
+    seeds: Any,
+    actions: Any,
+    seen: Any,
+    rewards: Any,
+    outcomes: Any,
+    metrics: Any,
+) -> int:
+    """Returns how many episodes ended, or the complement of a tile in which the world raised."""
+    inputs, metric_count, ended = seen.shape[1], metrics.shape[1], 0
+    for index in range(len(tiles)):
+        tile, scratch, first = tiles[index], scratches[index], index * LANES
+        reals, lanes, sound = tile.view(np.float64), min(LANES, len(seeds) - first), True
+        # A step moves every lane, and an ended state must not be stepped. So an agent that
+        # begins anew is reset both before the step and after it.
+        for after in range(0 if step else 1, 2):
+            for lane in range(lanes):
+                if (seed := seeds[first + lane]) != KEEP:
+                    tile[row.SEED, lane], tile[row.NUMBER, lane] = seed, seed & _NUMBER_BITS
+                    tile[row.TICK, lane] = tile[row.DONE, lane] = 0
+                    sound &= call(world, (RESET, lane, words, tile, values, scratch)) > 0
+                    reals[row.FITNESS, lane] = 0.0
+            if after:
+                break
+            for output in range(len(values) - inputs):
+                for lane in range(lanes):
+                    action = actions[first + lane, 0 if is_choice else output]
+                    values[inputs + output, lane] = (action == output) if is_choice else action
+            for lane in range(lanes):
+                reals[row.FITNESS, lane] = 0.0
+            sound = sound and call(world, (STEP, lanes, words, tile, values, scratch)) > 0
+        sound = sound and call(world, (OBSERVE, lanes, words, tile, values, scratch)) > 0
+        for lane in range(lanes):
+            agent = first + lane
+            seeds[agent], rewards[agent] = KEEP, reals[row.FITNESS, lane]
+            outcomes[agent] = tile[row.DONE, lane]
+            for place in range(inputs):
+                seen[agent, place] = values[place, lane]
+            if sound and outcomes[agent] != row.RUNNING:
+                ended += 1
+                sound = call(world, (MEASURE, lane, words, tile, values, scratch)) > 0
+                for place in range(metric_count):
+                    metrics[agent, place] = reals[len(tile) - metric_count + place, lane]
+        if not sound:
+            return ~index
+    return ended
