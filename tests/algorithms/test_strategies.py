@@ -1,0 +1,143 @@
+import cmaes
+import numpy as np
+import pytest
+import threadpoolctl
+
+from evodrome.algorithms.blas import one_blas_thread
+from evodrome.algorithms.cmaes import CmaEs, CmaEsSettings
+from evodrome.algorithms.pgpe import Pgpe, PgpeSettings
+from evodrome.errors import InputError
+from evodrome.networks.layered import Layered, LayeredSettings
+
+
+def vector(size):
+    return Layered(LayeredSettings(hidden=(), biases=False), size, 1)
+
+
+def sphere(points):
+    return np.square(points - 1.0).sum(axis=-1)
+
+
+def ellipsoid(points):
+    """Rotated, with axes a hundred times apart."""
+    size = points.shape[-1]
+    rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(size, size)))[0]
+    return np.square((points - 1.0) @ rotation * np.logspace(0, 2, size)).sum(axis=-1)
+
+
+def minimise(algorithm, function, generations):
+    for _ in range(generations):
+        algorithm.tell(-function(algorithm.ask()))
+    return algorithm
+
+
+@pytest.mark.parametrize(("size", "population"), [(2, 6), (8, 11), (5, 64)])
+def test_each_update_is_that_of_the_cmaes_package(size, population):
+    ours = CmaEs(CmaEsSettings(population=population), vector(size), 1)
+    for generation in range(12):
+        state = ours.state()
+        covariance, sigma = state["covariance"], float(state["sigma"])
+        theirs = cmaes.CMA(state["mean"].copy(), sigma, population_size=population, cov=covariance)
+        # Their step path is whitened by the symmetric root, and ours by the Cholesky factor.
+        variances, axes = np.linalg.eigh(covariance)
+        rotation = axes / np.sqrt(variances) @ axes.T @ np.linalg.cholesky(covariance)
+        theirs._p_sigma, theirs._pc = rotation @ state["step_path"], state["shape_path"]
+        theirs._g = generation - 1  # they count from 2 in the test for a steady path
+        points = ours.ask().astype(float)
+        theirs.tell(list(zip(points, ellipsoid(points), strict=True)))
+        ours.tell(-ellipsoid(points))
+
+        state = ours.state()
+        sigma = float(state["sigma"])
+        for our_value, their_value in [
+            (state["mean"], theirs.mean),
+            (sigma**2 * state["covariance"], theirs._sigma**2 * theirs._C),
+            (sigma * state["shape_path"], theirs._sigma * theirs._pc),
+            (rotation @ state["step_path"], theirs._p_sigma),
+        ]:
+            np.testing.assert_allclose(our_value, their_value, atol=1e-4 * abs(their_value).max())
+
+
+def test_cmaes_needs_as_many_generations_as_the_package():
+    ours, theirs = [], []
+    for seed in range(4):
+        algorithm = CmaEs(CmaEsSettings(population=10), vector(8), seed)
+        while ellipsoid(algorithm.centre()) > 1e-6 and algorithm.generation < 1000:
+            minimise(algorithm, ellipsoid, 5)
+        ours.append(algorithm.generation)
+        peer = cmaes.CMA(np.zeros(8), 0.5, population_size=10, seed=seed)
+        while ellipsoid(peer.mean) > 1e-6:
+            points = np.array([peer.ask() for _ in range(10)])
+            peer.tell(list(zip(points, ellipsoid(points), strict=True)))
+        theirs.append(peer.generation)
+    assert np.mean(ours) == pytest.approx(np.mean(theirs), rel=0.15)
+
+
+def step_sizes(generations, function=sphere, **settings):
+    algorithm = CmaEs(CmaEsSettings(population=8, **settings), vector(3), 1)
+    return [minimise(algorithm, function, 1).statistics()["step_size"] for _ in range(generations)]
+
+
+def test_cmaes_restarts_when_it_has_converged_or_diverged():
+    steps = step_sizes(200)
+    assert steps[steps.index(0.5) - 1] < 1e-6
+    steps = step_sizes(100, lambda points: points[:, 0])
+    assert steps[steps.index(0.5) - 1] > 1000
+
+
+def test_cmaes_restarts_when_its_patience_ends():
+    steps = step_sizes(12, lambda points: np.zeros(len(points)), patience=5)
+    assert [index for index, step in enumerate(steps) if step == 0.5] == [5, 11]
+
+
+def test_a_restart_returns_to_the_inherited_genome():
+    algorithm = CmaEs(CmaEsSettings(population=8, patience=1), vector(3), 1)
+    algorithm.start_from(np.full((1, 3), 7, np.float32))
+    assert minimise(algorithm, lambda points: np.zeros(8), 2).centre().tolist() == [[7, 7, 7]]
+
+
+def test_the_step_floor_holds():
+    assert min(step_sizes(80, step_floor=0.1)) == 0.1
+    settings = PgpeSettings(step_size=0.5, step_floor=0.4, step_learning_rate=1)
+    assert minimise(Pgpe(settings, vector(3), 1), sphere, 80).state()["sigma"].min() == 0.4
+
+
+def test_cmaes_refuses_a_large_network_with_advice():
+    with pytest.raises(InputError, match=r"up to 2,000 weights.*90,000.*pgpe"):
+        CmaEs(CmaEsSettings(), vector(90_000), 1)
+
+
+def test_pgpe_solves_a_large_sphere():
+    algorithm = minimise(Pgpe(PgpeSettings(), vector(1000), 1), sphere, 300)
+    assert sphere(algorithm.centre()) < 0.05 * sphere(np.zeros(1000))
+
+
+def test_pgpe_narrows_its_steps_only_where_precision_pays():
+    algorithm = minimise(Pgpe(PgpeSettings(), vector(2), 1), lambda x: x[:, 0] ** 2, 100)
+    sensitive, idle = algorithm.state()["sigma"]
+    assert sensitive < 0.02 and 0.07 < idle < 0.14
+
+
+def test_pgpe_samples_mirrored_pairs_and_ties_move_nothing():
+    algorithm = minimise(Pgpe(PgpeSettings(population=7), vector(4), 1), lambda x: np.ones(7), 5)
+    genomes = algorithm.ask()
+    np.testing.assert_array_equal(genomes[:3], -genomes[3:6])
+    assert genomes[:6].all() and not genomes[6].any()
+
+
+@pytest.mark.parametrize("kind", [CmaEs, Pgpe])
+def test_the_users_blas_threads_change_nothing_and_are_left_alone(kind):
+    def threads():
+        return {
+            x["num_threads"] for x in threadpoolctl.threadpool_info() if "numpy" in x["filepath"]
+        }
+
+    states = []
+    for count in (1, 3):
+        with threadpoolctl.threadpool_limits(count, "blas"):
+            before = threads()
+            states.append(minimise(kind(kind.Settings(), vector(300), 1), sphere, 2).state())
+            with one_blas_thread():
+                assert threads() <= {1}
+            assert threads() == before
+    np.testing.assert_equal(*states)

@@ -1,0 +1,82 @@
+import itertools
+import math
+
+import numpy as np
+import pytest
+
+import evodrome
+from evodrome.engine.playback import Playback
+from evodrome.networks.layered import Layered, LayeredSettings
+from evodrome.worlds.contract import Episode
+from evodrome.worlds.double_pole import DoublePole, DoublePoleSettings, Poles
+from tests.references import double_pole as reference
+
+LINEAR = Layered(LayeredSettings(hidden=(), biases=False), 6, 1)
+SCALES = np.array([4.8, 2, 0.52, 2, 0.52, 2])
+
+
+@pytest.fixture(scope="module")
+def balancer(tmp_path_factory):
+    run = evodrome.train("double-pole", seed=1, threads=1, out=tmp_path_factory.mktemp("run"))
+    assert run.summary["solved"] and run.heldout["fitness"] == 100_000
+    assert (run.heldout["balanced"], run.heldout["unseen"]) == (1, False)
+    return run.reader.champion()[1][0]
+
+
+def play(genome, **settings):
+    """The states after each step and the fitness, checking each step against the reference."""
+    world = DoublePole(DoublePoleSettings(**settings))
+    playback = Playback(world, LINEAR, genome[None], seed=0, number=0)
+    (agent,), states = playback.agents(), []
+    assert agent.state == pytest.approx(
+        (0, 0, math.radians(settings.get("start_angle", 4)), 0, 0, 0)
+    )
+    while agent.alive:
+        push = np.clip(genome @ (agent.state / SCALES), -1, 1)
+        expected, fell = reference.step(agent.state, push)
+        playback.advance(1)
+        (agent,) = playback.agents()
+        states.append(agent.state)
+        np.testing.assert_allclose(agent.state, expected, rtol=0, atol=1e-5)
+        assert agent.alive == (not fell and len(states) < 1000)
+    assert playback.metrics(0) == {"balanced": not fell, "generalised": 0}
+    return states, agent.fitness
+
+
+def test_each_step_and_both_fitnesses_are_the_references(balancer):
+    drifter = balancer * np.array([-1, 0, 1, 1, 1, 1], np.float32)
+    lengths = []
+    for genome in (balancer, drifter, np.zeros(6, np.float32)):
+        states, fitness = play(genome, fitness="damped")
+        assert fitness == pytest.approx(reference.damped_fitness(states), rel=1e-9)
+        lengths.append(len(states))
+    assert lengths[0] == 1000 > lengths[1] > 100 > lengths[2]
+    states, fitness = play(drifter, start_angle=1)
+    assert fitness == len(states)
+
+
+def test_the_generalisation_test_has_the_usual_start_and_the_whole_grid():
+    settings = DoublePoleSettings(generalisation=True)
+    starts = [DoublePole.reset(settings, Episode(0, n, 0, np.empty(0))) for n in range(626)]
+    limits = 2.16, 1.35, math.radians(3.6), math.radians(8.6)
+    shares = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
+    grid = itertools.product(*(-limit + 2 * limit * shares for limit in limits), [0], [0])
+    np.testing.assert_allclose(starts, [(0, 0, math.radians(4), 0, 0, 0), *grid], atol=1e-12)
+    assert DoublePole(settings).distinct_episodes() == 626
+
+
+def test_the_grids_episodes_last_1000_steps_whatever_the_usual_one_does():
+    settings, still = DoublePoleSettings(generalisation=True, steps=5000), Poles(*[0.0] * 6)
+
+    def ends(number, tick):
+        return DoublePole.step(still, (0.0,), settings, Episode(0, number, tick, np.empty(0)))[2]
+
+    assert [ends(1, 998), ends(1, 999), ends(0, 999), ends(0, 4999)] == [False, True, False, True]
+
+
+def test_the_blind_recipe_passes_both_tests_without_velocities(tmp_path):
+    run = evodrome.train("double-pole-blind", seed=2, threads=1, out=tmp_path)
+    assert list(run.champion.interface.inputs) == ["x", "long_angle", "short_angle"]
+    assert run.summary["solved"] and run.heldout["balanced"] == 1
+    assert run.heldout["generalised"] in range(200, 626)
+    assert run.heldout["fitness"] * 626 >= 100_000 + 1000 * run.heldout["generalised"]
