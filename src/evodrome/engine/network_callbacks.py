@@ -6,11 +6,10 @@ from typing import Any
 
 from numba import types
 
-from evodrome.engine.world_callbacks import GENOME
+from evodrome.engine.graph_callback import node_by_node
 from evodrome.networks.contract import Network
 from evodrome.numerics.compilation import compile_callback
 from evodrome.numerics.lanes import LANES, rows
-from evodrome.numerics.words import offset
 
 _NARROW = 8  # lanes, for the last few agents of a batch
 
@@ -23,7 +22,7 @@ _SIGNATURE = types.int64(
 
 @functools.cache
 def network_callback(kind: type[Network[Any]]) -> Any:
-    loops = _in_lockstep(kind.forward) if kind.lockstep else _lane_by_lane(kind.forward)
+    loops = _in_lockstep(kind.forward) if kind.lockstep else node_by_node
     return compile_callback(loops, _SIGNATURE, f"{kind.__name__.lower()} networks")
 
 
@@ -35,29 +34,6 @@ def _in_lockstep(forward: Callable[[Any, Any, Any], None]) -> Callable[..., int]
             forward(code, rows(weights, LANES), rows(values, LANES))
         else:
             forward(code, rows(weights, _NARROW), rows(values, _NARROW))
-        return 1
-
-    return callback
-
-
-def _lane_by_lane(forward: Callable[[Any, Any, Any], None]) -> Callable[..., int]:
-    def callback(
-        lanes: int,
-        tile: Any,
-        code: Any,
-        code_starts: Any,
-        weights: Any,
-        weight_starts: Any,
-        _tile_weights: Any,
-        values: Any,
-    ) -> int:
-        for lane in range(lanes):
-            genome = tile[GENOME * LANES + lane]
-            forward(
-                offset(code, code_starts[genome]),
-                offset(weights, weight_starts[genome]),
-                rows(offset(values, lane), 1),
-            )
         return 1
 
     return callback

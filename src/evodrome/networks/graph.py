@@ -78,13 +78,8 @@ class Graph(Network[Graphs]):
         """
         at, weight = 1, 0
         for _ in range(code[0]):
-            links = code[at + 2]
-            total = weights[weight]
-            for link in range(links):
-                total += weights[weight + 1 + link] * values[code[at + 3 + link]]
-            values[code[at]] = _activate(code[at + 1], total)
-            at += 3 + links
-            weight += 1 + links
+            slot, activation, total, at, weight = sum_node(code, at, weights, weight, values)
+            values[slot] = activate_node(activation, total)
 
     @property
     def output_range(self) -> tuple[float, float]:
@@ -154,7 +149,16 @@ class Graph(Network[Graphs]):
 
 
 @kernel
-def _activate(activation: int, total: Any) -> Any:
+def sum_node(code: Any, at: int, weights: Any, weight: int, values: Any) -> tuple[Any, ...]:
+    """A node's slot, activation and total, and where the next one's code and weights begin."""
+    links, total = code[at + 2], weights[weight]
+    for link in range(links):
+        total += weights[weight + 1 + link] * values[code[at + 3 + link]]
+    return code[at], code[at + 1], total, at + 3 + links, weight + 1 + links
+
+
+@kernel
+def activate_node(activation: int, total: Any) -> Any:
     if activation < SIN:
         return activate(activation, total)
     if activation == ABS:

@@ -115,6 +115,18 @@ def _offset(typing: Any, pointer: Any, count: Any) -> Any:
     return pointer(pointer, types.intp), emit
 
 
+def _on_stack(typing: Any, like: Any, count: Any) -> Any:
+    """on_stack(like, count): a pointer to a constant count of unset items, until the return."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        with builder.goto_entry_block():
+            return builder.alloca(context.get_data_type(like.instance_type), count.literal_value)
+
+    return types.CPointer(like.instance_type)(like, count), emit
+
+
 def _call(typing: Any, address: Any, values: Any) -> Any:
     """call(address, (integers and arrays)): call a C function that returns an int64."""
 
@@ -143,4 +155,5 @@ def _take_numbers(typing: Any, counter: Any, count: Any) -> Any:
 
 
 read, write, offset = intrinsic(_read), intrinsic(_write), intrinsic(_offset)
+on_stack = intrinsic(prefer_literal=True)(_on_stack)
 call, take_numbers = intrinsic(_call), intrinsic(_take_numbers)
