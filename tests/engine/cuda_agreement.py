@@ -41,7 +41,7 @@ def test_every_step_agrees(world, kind):
     program, load = network.program(genomes), glue_for(world).load
     cpu = Playback(world, network, genomes, seed=7, number=1)
     kernel = kernels.rollout_kernel(world, network, program)
-    conditions = launching._on_device(launching.conditions_of(world, network))
+    conditions = launching.on_device(launching.conditions_of(world, network))
     jobs = launching.upload(world, program, Episodes(np.array([7]), np.array([1])), slice(None))
     while not cpu.finished:
         cpu.advance(1)

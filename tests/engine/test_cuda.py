@@ -34,7 +34,7 @@ AGREEMENT = Path(__file__).with_name("cuda_agreement.py")
 
 @pytest.fixture
 def launches(monkeypatch):
-    """Stands in for the driver alone. Arrays, dispatch, compiling and marshalling are the real ones.
+    """Stands in for the driver alone: arrays, dispatch, compiling and marshalling are real.
 
     It collects each launch's code library and parameters, and reports every job as finished.
     """
@@ -90,14 +90,14 @@ def test_kernels_compile_for_sm_90_and_take_what_is_passed(world, kind, launches
         assert library.get_cubin().code.startswith(b"\x7fELF")
 
 
-def test_a_world_that_a_gpu_cannot_run_is_shown_its_line(launches):
+def test_a_world_that_a_gpu_cannot_run_is_told_why(launches):
     class Greedy(Homemade):
         @staticmethod
         def measure(marble, settings, episode):
             return np.zeros(3)[0], 0.0
 
     _, network, genomes = make_case("homemade", "graph")
-    with pytest.raises(InputError, match=r"(?s)cannot be compiled for CUDA.*np\.zeros\(3\)"):
+    with pytest.raises(InputError, match="for CUDA: there is no compiled form of zeros"):
         evaluate(Greedy(), network, genomes)
 
 

@@ -119,10 +119,12 @@ def test_what_cannot_run_is_refused(monkeypatch, tmp_path):
 @pytest.mark.parametrize(("total", "fewest"), [(1, 0), (7, 128), (1000, 0), (100_000, 128)])
 def test_slices_cover_the_population_once(total, fewest):
     waiting, slices = [evaluating._Slice(0, total)], []
+    sizes = evaluating._Sizes(total, fewest, 20_000)
     while waiting:
-        slices.append(evaluating._cut(waiting, (1, 8, 3)[len(slices) % 3], 12, total, fewest))
+        slices.append(evaluating._cut(waiting, (1, 8, 3)[len(slices) % 3], 12, sizes))
     assert [genome for part in slices for genome in range(*part[:2])] == list(range(total))
     assert len(slices) < 50
+    assert max(part.end - part.first for part in slices) <= sizes.most
 
 
 @pytest.fixture(scope="class")

@@ -7,8 +7,8 @@ import logging
 import re
 import time
 from collections.abc import Iterator
-from types import FunctionType
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 from pydantic import ValidationError

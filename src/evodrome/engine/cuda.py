@@ -75,7 +75,7 @@ class CudaEvaluator(Evaluator):
     ) -> tuple[Any, Conditions]:
         key = world, network, tuple(world.blanked)
         if not self._prepared or self._prepared[0] != key:
-            conditions = _on_device(conditions_of(world, network))
+            conditions = on_device(conditions_of(world, network))
             self._prepared = key, kernels.rollout_kernel(world, network, program), conditions
         return self._prepared[1:]
 
@@ -109,7 +109,8 @@ def upload(world: World, program: Program, episodes: Episodes, part: slice) -> J
     count = len(program.weight_starts[part]) * len(episodes.seeds)
     state = state_size(world)
     return Jobs(
-        *map(_on_device, episodes),
+        on_device(episodes.seeds),
+        on_device(episodes.numbers),
         _columns(program.code, program.code_starts, part),
         _columns(program.weights, program.weight_starts, part),
         cuda.to_device(np.full(count, kernels.FRESH, np.uint8)),
@@ -150,12 +151,12 @@ def _columns(flat: NDArray[Any], starts: NDArray[np.int64], part: slice) -> Any:
     rows, starts = _longest(flat, starts), starts[part]
     columns = cuda.device_array((rows, len(starts)), flat.dtype)
     needed = flat[starts[0] : starts[-1] + rows]
-    _launch(kernels.interleave, columns.size, *_on_device((needed, starts - starts[0])), columns)
+    _launch(kernels.interleave, columns.size, *on_device((needed, starts - starts[0])), columns)
     return columns
 
 
-def _on_device(value: Any) -> Any:
+def on_device(value: Any) -> Any:
     """The value with its arrays copied to the GPU. Numba would copy them at every launch."""
     if isinstance(value, tuple):
-        return getattr(value, "_make", tuple)(map(_on_device, value))
+        return getattr(value, "_make", tuple)(map(on_device, value))
     return cuda.to_device(np.ascontiguousarray(value)) if isinstance(value, np.ndarray) else value

@@ -100,8 +100,8 @@ def _player(world: World, forward: Callable[[Any, Any, Any], None]) -> Callable[
             for index in range(len(values)):
                 values[index] = 0.0
             result[0] = result[1] = 0.0
-            save(reset(rules, Episode(seed, number, np.int64(0), scratch)), words, reals)
-        state, fitness, tick = load(words, reals), result[0], np.int64(result[1])
+            save(reset(rules, Episode(seed, number, int(result[1]), scratch)), words, reals)
+        state, fitness, tick = load(words, reals), result[0], int(result[1])
         pause, done = min(tick + ticks, step_limit), False
         while tick < pause and not done:
             episode = Episode(seed, number, tick, scratch)

@@ -20,12 +20,14 @@ from evodrome.engine.parcels import pack
 from evodrome.engine.ray_connection import connection
 from evodrome.engine.ray_crew import Crew, Member
 from evodrome.errors import EvodromeError
+from evodrome.files import MEGABYTE
 from evodrome.interface import Episodes
 from evodrome.networks.contract import Network
 from evodrome.worlds.contract import Task, World
 
 _POLL_SECONDS = 0.05
 _SHORTEST_SLICE = 0.1  # seconds; sending one costs a few milliseconds
+_LARGEST_SLICE = 32 * MEGABYTE  # Ctrl-C has to wait while one is copied
 _WORLD_JOBS_PER_CORE = 128  # fewer leave a tile's lanes empty for much of the time
 _MOST_LOSSES = 4  # of one slice, before the task itself is taken to be the killer
 
@@ -36,6 +38,14 @@ class _Slice(NamedTuple):
     first: int
     end: int
     losses: int = 0
+
+
+class _Sizes(NamedTuple):
+    """Counts of genomes."""
+
+    total: int
+    fewest: float  # for each core, in a slice that is worth sending
+    most: float  # in any slice
 
 
 class RayEvaluator(Evaluator):
@@ -55,8 +65,7 @@ class RayEvaluator(Evaluator):
     ) -> Results:
         parcel = self._parcel(task, network, tuple(task.blanked))
         table = np.empty((len(genomes), len(episodes.seeds), 2 + len(task.metrics)))
-        fewest_jobs = _WORLD_JOBS_PER_CORE if isinstance(task, World) else 1
-        fewest = max(fewest_jobs / len(episodes.seeds), _SHORTEST_SLICE / self._genome_seconds)
+        sizes = self._sizes(task, network, genomes, len(episodes.seeds))
         waiting = [_Slice(0, len(genomes))]
         running: dict[Future[Any], tuple[Member, _Slice]] = {}
         compiling: dict[Member, float] = defaultdict(float)
@@ -69,7 +78,7 @@ class RayEvaluator(Evaluator):
                 busy = {member for member, _ in running.values()}
                 for member in ready:
                     if waiting and member not in busy:
-                        part = _cut(waiting, member.cores, cores, len(genomes), fewest)
+                        part = _cut(waiting, member.cores, cores, sizes)
                         share = genomes[np.arange(part.first, part.end)]
                         news = None if member.parcel is parcel else parcel
                         reply = member.actor.evaluate.remote(news, share, episodes)
@@ -85,6 +94,13 @@ class RayEvaluator(Evaluator):
             raise
         self.seconds_compiling += max(compiling.values())
         return Results.from_table(table)
+
+    def _sizes(self, task: Task, network: Network[Any], genomes: Any, episodes: int) -> _Sizes:
+        fewest_jobs = _WORLD_JOBS_PER_CORE if isinstance(task, World) else 1
+        fewest = max(fewest_jobs / episodes, _SHORTEST_SLICE / self._genome_seconds)
+        arrays = network.to_arrays(genomes[np.arange(1)]).values()
+        most = _LARGEST_SLICE / sum(array.nbytes for array in arrays)
+        return _Sizes(len(genomes), fewest, most)
 
     def _collect(
         self,
@@ -118,15 +134,16 @@ class RayEvaluator(Evaluator):
         self._open.close()
 
 
-def _cut(waiting: list[_Slice], cores: int, all_cores: int, total: int, fewest: float) -> _Slice:
+def _cut(waiting: list[_Slice], cores: int, all_cores: int, sizes: _Sizes) -> _Slice:
     """Take the next slice for a machine with `cores`.
 
-    It is half of the machine's share of what waits, so slices shrink and all end together. But
-    it has `fewest` genomes for each core, unless that is more than its share of the `total`.
+    It is half of the machine's share of what waits, so slices shrink and all end together. A
+    small population is simply shared out.
     """
     whole = waiting.pop()
     left = whole.end - whole.first
-    size = math.ceil(cores * max(left / 2 / all_cores, min(fewest, total / all_cores)))
+    each_core = max(left / 2 / all_cores, min(sizes.fewest, sizes.total / all_cores))
+    size = math.ceil(min(cores * each_core, sizes.most))
     if size < left:
         waiting.append(whole._replace(first=whole.first + size))
     return whole._replace(end=whole.first + min(size, left))

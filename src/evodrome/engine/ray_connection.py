@@ -35,7 +35,11 @@ def on_loopback() -> Iterator[None]:
     server that queries cloud metadata addresses, even with the dashboard and usage statistics
     off. No option stops that server, so its start is skipped.
     """
-    switches = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+    switches = {
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_worker_niceness": "0",  # by default its workers yield to every other program
+    }
     with (
         mock.patch.dict(os.environ, switches),
         mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),

@@ -1,6 +1,7 @@
 """A champion as C99 that allocates nothing, for games and microcontrollers."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 
@@ -124,9 +125,9 @@ def render(plan: Plan, path: Path) -> bytes:
         signature = f"void {name}_act({parameters}, double *action)"
         call = f"{name}_act(&policy, observation, action); // fills action[{name.upper()}_OUTPUTS]"
     index = "uint16_t" if plan.first_unit + len(plan.units) < 1 << 16 else "uint32_t"
-    tables = [
+    tables: list[tuple[str, str, Sequence[object]]] = [
         (index, "sources", [source for unit in plan.units for source in unit.sources] or [0]),
-        ("float", "weights", [f"{single(w)}f" for u in plan.units for w in u.weights] or [0]),
+        ("float", "weights", [f"{single(w)}f" for u in plan.units for w in u.weights] or ["0"]),
         (index, "outputs", plan.outputs),
         (index, "remembered", plan.remembered or [0]),
         ("double", "offset", interface.offset),

@@ -9,7 +9,7 @@ from evodrome.numerics.elementary import TANH_FIT
 _PER_LINE = 7
 
 
-def single(value: float) -> str:
+def single(value: float | np.float32) -> str:
     """The shortest text that rounds to this float32."""
     return str(np.float32(value))
 
