@@ -13,7 +13,7 @@ from evodrome.pictures.showing import Figure, Frame
 from evodrome.scene import Cells, Circle, Line, Point, Polygon, Scene, Shape
 
 _OVERSAMPLING = 2  # Pillow draws no soft edges, so it draws large and the picture is reduced
-_CAPTION = 34  # pixels
+CAPTION = 34  # pixels
 _NARROWEST = 420  # pixels, to leave room for the caption
 _SMALLEST_AGENT = 4.0  # pixels from its position to its farthest point
 _GONE_OPACITY = 0.4
@@ -28,9 +28,9 @@ class Painter:
         left, top, right, bottom = scenery.bounds
         if not (0 < right - left < math.inf and 0 < bottom - top < math.inf):
             left, top, right, bottom = 0, 0, 1, 1
-        scale = min(width / (right - left), (height - _CAPTION) / (bottom - top))
+        scale = min(width / (right - left), (height - CAPTION) / (bottom - top))
         across, down = max(round(scale * (right - left)), _NARROWEST), round(scale * (bottom - top))
-        self.size = across, down + _CAPTION
+        self.size = across, down + CAPTION
         self._scale = scale * _OVERSAMPLING
         self._origin = (left + right - across / scale) / 2, top
         large = across * _OVERSAMPLING, self.size[1] * _OVERSAMPLING
@@ -44,12 +44,12 @@ class Painter:
         """The frame, with the fittest agent on top and those that are gone beneath."""
         image = self._backdrop.copy()
         self._draw(image, frame.shared)
-        for figure in sorted(frame.figures[::-1], key=lambda figure: not figure.gone):
+        for figure in sorted(frame.figures, key=lambda figure: figure.gone)[::-1]:
             opacity = _GONE_OPACITY if figure.gone else 1.0
             self._draw(image, figure.shapes, opacity, self._enlargement(figure), figure.position)
         image = image.reduce(_OVERSAMPLING)
         width, height = image.size
-        image.paste(_caption(width, title, note), (0, height - _CAPTION))
+        image.paste(_caption(width, title, note), (0, height - CAPTION))
         return image
 
     def _enlargement(self, figure: Figure) -> float:
@@ -125,10 +125,10 @@ def _paste_cells(
 
 @functools.lru_cache(4)
 def _caption(width: int, title: str, note: str) -> Image.Image:
-    strip = Image.new("RGB", (width, _CAPTION), "#0b0e13")
+    strip = Image.new("RGB", (width, CAPTION), "#0b0e13")
     pen = ImageDraw.Draw(strip)
-    pen.text((12, _CAPTION / 2), title, scene.WHITE, _font(), "lm")
-    pen.text((width - 12, _CAPTION / 2), note, "#9aa5b5", _font(), "rm")
+    pen.text((12, CAPTION / 2), title, scene.WHITE, _font(), "lm")
+    pen.text((width - 12, CAPTION / 2), note, "#9aa5b5", _font(), "rm")
     return strip
 
 

@@ -34,6 +34,8 @@ from evodrome.studio.workbench import Command, Named, Scene, Visit, Workbench
 from evodrome.tracks import SHIPPED
 
 MAX_REQUEST = 32 * MEGABYTE
+_SILENCE = 90.0  # seconds; a browser may let a hidden page call only once a minute
+_FAREWELL = 5.0  # seconds for a reloaded page, or another one, to call
 _STATIC = Path(__file__).with_name("static")
 
 
@@ -50,10 +52,12 @@ class Studio:
 
     def __init__(self, workbench: Workbench) -> None:
         self.workbench = workbench
-        self.visited = time.monotonic()
+        self.watched_until = 0.0  # when every page is taken to be closed, unless one calls
         self._theatre = theatre = Theatre()
         # Each call's schema and handler. A handler returns JSON's content, or a file's.
         self._calls: dict[str, tuple[type[BaseModel], Callable[[Any], Any]]] = {
+            "hello": (Settings, lambda _: {}),
+            "leave": (Settings, lambda _: {}),
             "worlds": (Settings, lambda _: {"worlds": forms.gallery()}),
             "tracks": (Settings, lambda _: {"shipped": list(SHIPPED)}),
             "form": (forms.Choice, forms.form),
@@ -93,7 +97,7 @@ class Studio:
     async def _answer(self, request: Request) -> Response:
         if (call := request.path_params["call"]) not in self._calls:
             return Response(status_code=404)
-        self.visited = time.monotonic()
+        self.watched_until = time.monotonic() + (_FAREWELL if call == "leave" else _SILENCE)
         try:
             body = await request.body()
         except ClientDisconnect:
@@ -101,7 +105,7 @@ class Studio:
         return await run_in_threadpool(self._carry_out, call, body)
 
     def _carry_out(self, call: str, body: bytes) -> Response:
-        """A refusal is an ordinary answer, with an `error` for the page to show."""
+        """A refusal is an ordinary answer, with a `refusal` for the page to show."""
         model, handler = self._calls[call]
         try:
             content = handler(parse(model, _decoded(body)))
@@ -110,10 +114,10 @@ class Studio:
                 word for code in (*self.workbench.codes, error.world) for word in ("--world", code)
             ]
             again = command_line("studio", self.workbench.library.root, *named)
-            content = {"error": f"{error.reason} Start the studio with:", "command": again}
+            content = {"refusal": f"{error.reason} Start the studio with:", "command": again}
         except (EvodromeError, OSError) as error:
             problems = error.problems if isinstance(error, SettingsError) else {}
-            content = {"error": str(error), "problems": problems}
+            content = {"refusal": str(error), "problems": problems}
         if isinstance(content, str | bytes):
             return Response(content, media_type="application/octet-stream")
         return Response(browser_json(content), media_type="application/json")

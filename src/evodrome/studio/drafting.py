@@ -17,6 +17,7 @@ from evodrome.tracks import (
     write_centre_line,
     write_map,
 )
+from evodrome.tracks.sources import MAX_FILE
 from evodrome.worlds.track_pictures import track_scene
 
 _MOST_CORNERS = 2000
@@ -36,7 +37,10 @@ class Drawing(Settings):
 
 
 class Opening(Settings):
-    track: TrackFile | str
+    """An uploaded file's name and text, or the name of a shipped track alone."""
+
+    name: str
+    text: str | None = Field(None, max_length=MAX_FILE)
 
 
 def draft(drawing: Drawing) -> dict[str, Any]:
@@ -48,7 +52,7 @@ def draft(drawing: Drawing) -> dict[str, Any]:
         else:
             track = from_drawing(drawing.corners, drawing.width)
     except TrackError as error:
-        return {"error": str(error), "part": error.part, "index": int(error.index)}
+        return {"refusal": str(error), "part": error.part, "index": int(error.index)}
     if track.has_bridge:
         file = TrackFile(name=plain_name(f"{stem}.csv"), text=write_centre_line(track))
     else:
@@ -58,7 +62,10 @@ def draft(drawing: Drawing) -> dict[str, Any]:
 
 
 def opened(opening: Opening) -> dict[str, Any]:
-    return _described(track_file(opening.track).tracks()[0])
+    if opening.text is None:
+        return _described(track_file(opening.name).tracks()[0]) | {"track": opening.name}
+    file = TrackFile(name=plain_name(opening.name) or "map.txt", text=opening.text)
+    return _described(file.tracks()[0]) | {"track": file.model_dump()}
 
 
 def _described(track: Track) -> dict[str, Any]:

@@ -18,7 +18,6 @@ from evodrome.training.loop import Progress
 from evodrome.training.signals import StopSignals
 
 _GLANCE = 0.05  # seconds
-_ABSENCE = 90.0  # seconds; a browser may let a hidden page call only once a minute
 
 _log = logging.getLogger(__name__)
 
@@ -30,7 +29,6 @@ class Watch(contextlib.ExitStack):
         self._studio = Studio(workbench)
         self._stop = threading.Event()
         self._signals = StopSignals(self._stop)
-        self._opened = 0.0
 
     def follow(self, training: Training, progress: Callable[[Progress], None]) -> Run:
         """Train, through any pauses, and return or raise as `training` itself would."""
@@ -58,16 +56,19 @@ class Watch(contextlib.ExitStack):
 
     def linger(self) -> None:
         """Keep serving while a page is open."""
-        if self._studio.visited > self._opened > 0 and not self._stop.is_set():
+
+        def is_wanted() -> bool:
+            return time.monotonic() < self._studio.watched_until and not self._stop.is_set()
+
+        if is_wanted():
             _log.info("The studio stays until its page has been closed. Ctrl-C ends it now.")
-            while time.monotonic() < self._studio.visited + _ABSENCE and not self._stop.is_set():
-                time.sleep(_GLANCE)
+        while is_wanted():
+            time.sleep(_GLANCE)
 
     def _open(self, trainer: Trainer) -> str:
         assert trainer.folder is not None
         name = self._workbench.library.admit(trainer.folder)
         self._workbench.trainers[name] = trainer
-        self._opened = time.monotonic()
         address = run_address(self.enter_context(serving(self._studio)), name)
         _log.info("Watch it at %s", address)
         open_in_browser(address)

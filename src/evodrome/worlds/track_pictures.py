@@ -16,11 +16,7 @@ _STRETCH = 24  # sections drawn as one piece of road
 
 def track_scene(track: Track) -> scene.Scene:
     """The road, its walls, its gates in red, and an arrow on the start."""
-    shapes = (
-        _road(track.road)
-        if track.road
-        else [scene.Line(_points(wall), width=2) for wall in track.walls]
-    )
+    shapes = _road(track.road) if track.road else _walls(track)
     shapes += gate_lines(track, scene.faded(scene.RED, 0.6))
     ahead, right = 12 * track.start.heading, 12 * to_the_right(track.start.heading)
     arrow = track.start.point + np.array([right - ahead, ahead, -right - ahead])
@@ -34,6 +30,14 @@ def track_scene(track: Track) -> scene.Scene:
 @functools.lru_cache(16)
 def gate_lines(track: Track, colour: str) -> list[scene.Shape]:
     return [scene.Line(_points(gate), colour) for gate in track.gates]
+
+
+def _walls(track: Track) -> list[scene.Shape]:
+    """Two closed walls have the road between them. Of other layouts only the walls are known."""
+    outlines = [_points(wall) for wall in track.walls]
+    is_ring = len(outlines) == 2 and all(outline[0] == outline[-1] for outline in outlines)
+    surface = [scene.Polygon(outlines[0] + outlines[1], scene.SLATE)] if is_ring else []
+    return [*surface, *(scene.Line(outline, width=2) for outline in outlines)]
 
 
 def _road(road: Road) -> list[scene.Shape]:

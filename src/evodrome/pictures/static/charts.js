@@ -1,0 +1,82 @@
+/** A grid of Plotly charts. They redraw one at a time, so that the stage keeps moving. */
+
+import { h } from "./dom.js";
+
+const GRID = "#8888882e";
+const BREATH = 40; // milliseconds between two charts
+const [VISIBLE_PAUSE, HIDDEN_PAUSE] = [900, 4000]; // between two drawings of one chart
+
+/** @param {import("./plots.js").Plot} plot */
+function layout({ traces, whole, bare, keyless }, across) {
+  const axis = { gridcolor: GRID, zerolinecolor: GRID, automargin: true, exponentformat: "SI" };
+  const brief = traces.every(({ x }) => (x.at(-1) ?? 0) < 8);
+  return {
+    margin: { l: 44, r: 10, t: 24, b: 36 },
+    paper_bgcolor: "#0000",
+    plot_bgcolor: "#0000",
+    font: { family: "system-ui, sans-serif", size: 11 },
+    xaxis: { ...axis, showgrid: false, title: { text: across, standoff: 4 }, ...(brief && { dtick: 1, range: [-0.2, 8] }) },
+    yaxis: { ...axis, hoverformat: ",.5~g", visible: !bare, fixedrange: true, ...(whole && { dtick: 1 }) },
+    showlegend: traces.length > 1 && !bare && !keyless,
+    legend: { orientation: "h", x: 1, xanchor: "right", y: 1, yanchor: "bottom", traceorder: "reversed", itemwidth: 30 },
+    hovermode: bare ? "closest" : "x",
+    hoverlabel: { namelength: 40 },
+    uirevision: across,
+  };
+}
+
+export class Charts {
+  element = h("section.charts", { "aria-label": "Charts" });
+  #cards = new Map();
+  #drawing = false;
+
+  /**
+   * @param {Promise<any>} plotly the library
+   * @param {(x: number) => void} [onPick] for a click on a chart
+   */
+  constructor(plotly, onPick) {
+    this.plotly = plotly;
+    this.onPick = onPick;
+    new ResizeObserver(() => this.#redrawAll()).observe(this.element);
+  }
+
+  /** @param {import("./plots.js").Plot[]} plots */
+  show(plots, across = "generation") {
+    for (const plot of plots) {
+      if (!this.#cards.has(plot.title)) {
+        const area = h("div.plot", { role: "img", "aria-label": `Chart of ${plot.title}` });
+        this.element.append(h("figure.card", {}, h("figcaption", {}, h("h3", {}, plot.title), plot.note), area));
+        this.#cards.set(plot.title, { area, drawn: -Infinity });
+      }
+      Object.assign(this.#cards.get(plot.title), { plot, across });
+    }
+    this.#redrawAll();
+  }
+
+  async #redrawAll() {
+    const cards = [...this.#cards.values()];
+    for (const card of cards) card.stale = true;
+    if (this.#drawing) return;
+    this.#drawing = true;
+    const plotly = await this.plotly;
+    const isDue = ({ area, drawn, stale }) => {
+      const { top, bottom } = area.getBoundingClientRect();
+      return stale && performance.now() > drawn + (top < innerHeight && bottom > 0 ? VISIBLE_PAUSE : HIDDEN_PAUSE);
+    };
+    while (this.element.isConnected && [...this.#cards.values()].some(({ stale }) => stale)) {
+      const [card] = [...this.#cards.values()].filter(isDue).sort((a, b) => a.drawn - b.drawn || 0);
+      if (card) await this.#draw(plotly, card);
+      await new Promise((resolve) => setTimeout(resolve, BREATH));
+    }
+    this.#drawing = false;
+  }
+
+  async #draw(plotly, card) {
+    const { area, plot, across } = card;
+    const first = card.drawn === -Infinity;
+    const size = { width: area.clientWidth, height: area.clientHeight };
+    Object.assign(card, { stale: false, drawn: performance.now() });
+    await plotly.react(area, plot.traces, { ...layout(plot, across), ...size }, { displayModeBar: false, showTips: false });
+    if (first && this.onPick) area.on("plotly_click", ({ points }) => points[0] && this.onPick(points[0].x));
+  }
+}

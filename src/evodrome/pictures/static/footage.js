@@ -1,0 +1,84 @@
+/** Unpacks what footage.py packs. */
+
+/**
+ * @typedef {object} Shape
+ * @property {any[]} style its kind, how many numbers it has, its colour, and what its kind adds
+ * @property {Float32Array} at its numbers
+ *
+ * @typedef {{x: number, y: number, gone: boolean, shapes: Shape[]}} Figure
+ *
+ * @typedef {object} Frame
+ * @property {number} tick
+ * @property {boolean} last
+ * @property {Shape[]} shared
+ * @property {Figure[]} figures
+ * @property {[string, number | string][]} readings
+ * @property {Shape[]} [senses] of the selected agent
+ * @property {Float32Array} [values] of its network's slots
+ *
+ * @typedef {object} Source what a stage plays
+ * @property {string} title
+ * @property {number} rate ticks a second at normal speed
+ * @property {number} agents
+ * @property {number[]} bounds
+ * @property {string} background
+ * @property {object} scenery a pack
+ * @property {(first: number, stride: number, count: number, agent: ?number) => Promise<Frame[]>} frames
+ * @property {() => Promise<number>} length
+ * @property {(agent: number) => Promise<import("./network.js").Diagram>} diagram
+ * @property {number} [grain] ticks between frames, if they are recorded; only agent 0 has a closeup
+ * @property {string[]} [names] of the agents
+ */
+
+const UNCHANGED = -1;
+
+export const bytesOf = (base64) => {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+  return bytes;
+};
+
+function reader(pack) {
+  const numbers = new Float32Array(bytesOf(pack.numbers).buffer);
+  let place = 0;
+  const take = (count) => numbers.subarray(place, (place += count));
+  const shapes = (layout) => pack.layouts[layout].map((style) => ({ style, at: take(style[1]) }));
+  return { take, shapes };
+}
+
+/** @returns {Shape[]} */
+export const unpackShapes = (pack) => reader(pack).shapes(0);
+
+/** @returns {Frame[]} */
+export function unpackFrames(pack) {
+  const { take, shapes } = reader(pack);
+  let before = { shared: [], figures: [] };
+  return pack.frames.map(({ tick, last, readings, ...packed }) => {
+    const shared = before.shared.slice(0, packed.kept).concat(shapes(packed.shared));
+    const figures = packed.figures.map((code, agent) => {
+      if (code === UNCHANGED) return before.figures[agent];
+      const [x, y] = take(2);
+      return { x, y, gone: code % 2 === 1, shapes: shapes(code >> 1) };
+    });
+    const closeup = "senses" in packed && { senses: shapes(packed.senses), values: take(packed.values) };
+    return (before = { tick, last, readings, shared, figures, ...closeup });
+  });
+}
+
+/** A report's recording, as a source. @returns {Source} */
+export function recorded({ packs, diagram, ...programme }) {
+  const frames = packs.flatMap(unpackFrames);
+  const end = frames.at(-1);
+  const grain = frames[1]?.tick ?? 1;
+  const cut = end.last ? "" : `, first ${Math.floor((100 * end.tick) / programme.fullLength) || 1}%`;
+  end.last = true;
+  return {
+    ...programme,
+    title: programme.title + cut,
+    grain,
+    length: async () => end.tick,
+    diagram: async () => diagram,
+    frames: async (first) => frames.slice(first >= end.tick ? -1 : Math.floor(first / grain)),
+  };
+}

@@ -1,0 +1,68 @@
+/** The panel beside the stage: one agent's readings, and its network at work. */
+
+import { h, iconButton, refill, write } from "./dom.js";
+import { Network } from "./network.js";
+import { number } from "./wording.js";
+
+export class Inspector {
+  /** @type {?import("./footage.js").Frame} */
+  frame = null;
+  #heading = h("h2", {}, "Network");
+  #buttons = h("div.row");
+  #readings = h("dl.readings");
+  #body = h("div");
+  #hint = h("p.hint");
+  element = h("aside.card.inspector", { "aria-label": "Inspector" }, h("header", {}, this.#heading, this.#buttons), this.#hint, this.#body, this.#readings);
+  /** @type {?Network} */
+  #network = null;
+  #champion = null;
+  #subject = null;
+  #diagrams = 0;
+
+  /** @param {(step: number) => void} select the next agent, the one before, or (with 0) none */
+  constructor(select) {
+    this.select = select;
+  }
+
+  /** What to show while no agent is selected. @param {?import("./network.js").Diagram} diagram */
+  setChampion(diagram) {
+    this.#champion = diagram;
+    if (!this.#subject) this.#showChampion();
+  }
+
+  /** @param {import("./footage.js").Source} source @param {?number} agent */
+  async show(source, agent) {
+    const subject = (this.#subject = agent === null ? null : { source, agent });
+    const choosable = source.agents > 1 && !source.grain;
+    refill(this.#buttons, [choosable, !subject], () => choosable && [
+      iconButton("left", "Previous agent (P)", () => this.select(-1)),
+      iconButton("right", "Next agent (N)", () => this.select(1)),
+      subject && iconButton("close", "Select no agent (Escape)", () => this.select(0)),
+    ]);
+    write(this.#hint, subject ? "" : "Click an agent on the stage to see what it sees and thinks.");
+    this.#network = null;
+    if (!subject) return this.#showChampion();
+    const rank = agent ? `Agent ${agent + 1} of ${source.agents}` : "The fittest agent";
+    write(this.#heading, source.names?.[agent] ?? (source.agents > 1 ? rank : "The champion"));
+    const diagram = await source.diagram(agent);
+    if (subject !== this.#subject) return;
+    const network = (this.#network = new Network(diagram, true));
+    refill(this.#body, ++this.#diagrams, () => network.element);
+    this.frame = null;
+  }
+
+  /** @param {import("./footage.js").Frame} frame */
+  update(frame) {
+    this.frame = frame;
+    if (frame.values) this.#network?.light(frame.values);
+    const labels = frame.readings.map(([label]) => label);
+    refill(this.#readings, labels, () => labels.map((label) => h("div", {}, h("dt", {}, label), h("dd"))));
+    this.#readings.querySelectorAll("dd").forEach((cell, index) => write(cell, number(frame.readings[index][1])));
+  }
+
+  #showChampion() {
+    const champion = this.#champion;
+    write(this.#heading, champion ? "The champion’s network" : "Network");
+    refill(this.#body, champion, () => champion && new Network(champion, false).element);
+  }
+}

@@ -1,0 +1,145 @@
+/** The canvas painter. painter.py is its twin for image files. */
+
+/** @typedef {import("./footage.js").Shape} Shape @typedef {import("./footage.js").Figure} Figure */
+
+const SMALLEST_AGENT = 4; // pixels from its position to its farthest point
+const GONE_OPACITY = 0.4;
+const DASHES = [5, 5];
+const SOLID = [];
+
+const gridImages = new WeakMap();
+
+function gridImage(style) {
+  if (!gridImages.has(style)) {
+    const [, , palette, rows] = style;
+    const width = rows.reduce((widest, row) => Math.max(widest, row.length), 1);
+    const image = new OffscreenCanvas(width, rows.length || 1);
+    const pen = image.getContext("2d");
+    rows.forEach((row, y) => {
+      for (let x = 0; x < row.length; x++) {
+        pen.fillStyle = palette[row[x]] ?? "transparent";
+        pen.fillRect(x, y, 1, 1);
+      }
+    });
+    gridImages.set(style, image);
+  }
+  return gridImages.get(style);
+}
+
+/** How far a figure reaches from its position, in the world's units. @param {Figure} figure */
+export function reachOf({ x, y, shapes }) {
+  let reach = 0;
+  for (const { style, at } of shapes) {
+    const radius = at.length === 3 && style[0] === "circle" ? at[2] : 0;
+    for (let index = 0; index + 1 < at.length; index += 2) {
+      reach = Math.max(reach, Math.hypot(at[index] - x, at[index + 1] - y) + radius);
+    }
+  }
+  return reach;
+}
+
+export class Painter {
+  /** @param {HTMLCanvasElement | OffscreenCanvas} canvas @param {import("./camera.js").Camera} camera */
+  constructor(canvas, camera) {
+    this.canvas = canvas;
+    this.camera = camera;
+    this.pen = canvas.getContext("2d", { alpha: false });
+  }
+
+  /** Start a picture on a colour, or on another painter's picture. */
+  begin(ground) {
+    const { canvas, pen, camera } = this;
+    const [width, height] = [camera.width, camera.height].map((size) => Math.ceil(size * devicePixelRatio));
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    pen.resetTransform();
+    pen.globalAlpha = 1;
+    if (ground instanceof Painter) pen.drawImage(ground.canvas, 0, 0);
+    else Object.assign(pen, { fillStyle: ground }).fillRect(0, 0, width, height);
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.lineJoin = "round";
+    pen.imageSmoothingEnabled = false;
+  }
+
+  /**
+   * Draw shapes, each `share` of the way to its counterpart in `next` unless that has leapt away.
+   * @param {Shape[]} shapes @param {Shape[]} [next]
+   */
+  shapes(shapes, next = SOLID, share = 0, leap = Infinity, enlargement = 1, x = 0, y = 0) {
+    const scale = this.camera.scale * enlargement;
+    const [centreX, centreY] = this.camera.toScreen(x, y);
+    const [shiftX, shiftY] = [centreX - x * scale, centreY - y * scale];
+    shapes.forEach(({ style, at }, index) => {
+      const to = next[index]?.at;
+      const glides = to?.length === at.length && Math.hypot(to[0] - at[0], to[1] - at[1]) <= leap;
+      const value = glides ? (place) => at[place] + share * (to[place] - at[place]) : (place) => at[place];
+      this.#shape(style, value, scale, shiftX, shiftY);
+    });
+  }
+
+  /** @param {Figure} figure @param {Figure} next */
+  figure(figure, next, share, leap, opacity = 1) {
+    // On a large circuit a car would be smaller than a pixel.
+    const pixels = (figure.reach ??= reachOf(figure)) * this.camera.scale;
+    const enlarged = pixels > 0 && pixels < SMALLEST_AGENT;
+    const about = enlarged ? [SMALLEST_AGENT / pixels, ...between(figure, next, share, leap)] : [];
+    this.pen.globalAlpha = opacity * (figure.gone ? GONE_OPACITY : 1);
+    this.shapes(figure.shapes, next.shapes, share, leap, ...about);
+    this.pen.globalAlpha = 1;
+  }
+
+  /** A ring of a size in pixels, round a place in the world. */
+  ring(x, y, radius, colour, filled = false) {
+    const [across, down] = this.camera.toScreen(x, y);
+    this.#shape(["circle", 3, colour, filled], (place) => [across, down, radius][place], 1, 0, 0);
+  }
+
+  /** Text on a plate whose middle is `lift` pixels above a place in the world. */
+  label(x, y, text, colour, lift = 22) {
+    const { pen } = this;
+    const [across, down] = this.camera.toScreen(x, y);
+    Object.assign(pen, { font: "600 12px system-ui, sans-serif", textAlign: "center", textBaseline: "middle" });
+    const width = Math.min(pen.measureText(text).width, 150);
+    pen.beginPath();
+    pen.roundRect(across - width / 2 - 6, down - lift - 9, width + 12, 18, 5);
+    Object.assign(pen, { fillStyle: "#0b0e13d8" }).fill();
+    Object.assign(pen, { fillStyle: colour }).fillText(text, across, down - lift + 0.5, width);
+  }
+
+  #shape(style, value, scale, shiftX, shiftY) {
+    const { pen, camera } = this;
+    const [kind, count, colour] = style;
+    if (kind === "cells") {
+      const [image, size] = [gridImage(style), value(2) * scale];
+      const corner = [value(0) * scale + shiftX, value(1) * scale + shiftY];
+      return pen.drawImage(image, ...corner, image.width * size, image.height * size);
+    }
+    pen.beginPath();
+    if (kind === "circle") {
+      pen.arc(value(0) * scale + shiftX, value(1) * scale + shiftY, Math.abs(value(2)) * scale, 0, 2 * Math.PI);
+    } else {
+      let outside = 15; // the edges of the canvas that every point so far is beyond
+      for (let place = 0; place < count; place += 2) {
+        const x = value(place) * scale + shiftX;
+        const y = value(place + 1) * scale + shiftY;
+        outside &= (x < 0) | ((x > camera.width) << 1) | ((y < 0) << 2) | ((y > camera.height) << 3);
+        pen.lineTo(x, y);
+      }
+      if (outside) return;
+    }
+    if (kind === "polygon" || (kind === "circle" && style[3])) {
+      pen.fillStyle = colour;
+      return pen.fill("evenodd");
+    }
+    pen.strokeStyle = colour;
+    pen.lineWidth = kind === "line" ? style[3] : 1.5;
+    pen.setLineDash(style[4] ? DASHES : SOLID);
+    pen.stroke();
+  }
+}
+
+/** The position `share` of the way from a figure to the next. */
+export function between(figure, next, share, leap) {
+  const [across, down] = [next.x - figure.x, next.y - figure.y];
+  const part = Math.hypot(across, down) <= leap ? share : 0;
+  return [figure.x + part * across, figure.y + part * down];
+}

@@ -1,0 +1,170 @@
+/** The stage's canvas: a frame seen through a camera that can follow an agent. */
+
+import { Camera } from "./camera.js";
+import { h } from "./dom.js";
+import { unpackShapes } from "./footage.js";
+import { between, Painter, reachOf } from "./painter.js";
+
+export const TEAM_COLOURS = ["#ffd54a", "#6fe3ff", "#ff9ad5", "#9be37a", "#ffab70", "#c3a6ff", "#ffffff"];
+const WHITE = "#ffffff";
+const FOLLOWED_SIZE = 13; // pixels that a followed agent reaches
+const TINY = 2.5; // pixels; an agent smaller than this is followed from the start
+const NEAR = 28; // pixels from a click
+const MAP_SIZE = 150;
+
+export class Picture {
+  canvas = h("canvas", { tabindex: 0, role: "application" });
+  camera = new Camera();
+  following = false;
+  /** @type {?import("./player.js").Player} */
+  #player = null;
+  #painter = new Painter(this.canvas, this.camera);
+  #backdrop = new Painter(new OffscreenCanvas(1, 1), this.camera);
+  #map = new Painter(new OffscreenCanvas(1, 1), new Camera());
+  #scenery = [];
+  #backdropKey = "";
+  #painted = [];
+  #fresh = true;
+
+  /** @param {import("./player.js").Player} player */
+  show(player) {
+    const { bounds, background, scenery } = player.source;
+    this.#player = player;
+    this.#scenery = unpackShapes(scenery);
+    this.#backdropKey = "";
+    if (String(bounds) !== String(this.camera.bounds)) {
+      this.camera.fit(bounds);
+      this.following = false;
+      this.#fresh = true;
+    }
+    const shape = (bounds[3] - bounds[1]) / (bounds[2] - bounds[0]);
+    const [width, height] = [Math.min(1, 1 / shape), Math.min(1, shape)].map((share) => 12 + share * MAP_SIZE);
+    Object.assign(this.#map.camera, { width, height }).fit(bounds);
+    this.#map.begin(background);
+    this.#map.shapes(this.#scenery);
+  }
+
+  follow(following) {
+    this.following = following;
+    const figure = this.#player?.frame?.figures[this.#leader()];
+    if (!following || !figure || this.camera.zoom > 1) return;
+    const wanted = FOLLOWED_SIZE / (reachOf(figure) * this.camera.scale);
+    this.camera.zoomBy(Number.isFinite(wanted) ? Math.max(2, wanted) : 2);
+  }
+
+  /** The agent at a pixel, if any: a living one before one that is gone. */
+  agentAt(x, y) {
+    let [nearest, least] = [null, NEAR];
+    this.#player?.frame?.figures.forEach((figure, agent) => {
+      const places = [[figure.x, figure.y], ...figure.shapes.map(({ at }) => [at[0], at[1]])];
+      for (const [across, down] of places.map((place) => this.camera.toScreen(...place))) {
+        const distance = Math.hypot(across - x, down - y) + (figure.gone ? NEAR / 3 : 0);
+        if (distance < least) [nearest, least] = [agent, distance];
+      }
+    });
+    return nearest;
+  }
+
+  /** Paint the player's moment. Returns whether anything had changed. */
+  paint(seconds) {
+    const { frame, agent, source } = this.#player;
+    if (!frame || this.camera.width <= 1) return false;
+    const [next, share] = this.#player.next;
+    const [left, top, right, bottom] = source.bounds;
+    const leap = Math.max(right - left, bottom - top) / 4; // as where a world wraps round
+    const placeOf = (index) => between(frame.figures[index], next.figures[index], share, leap);
+    if (this.#fresh) {
+      const size = reachOf(frame.figures[0]) * this.camera.scale;
+      if (size > 0 && size < TINY && this.camera.width > 500) this.follow(true);
+      this.#fresh = false;
+    }
+    if (this.following) this.#glideTo(...placeOf(this.#leader()), seconds);
+    const moment = [frame, share, agent, this.camera.key];
+    if (moment.every((part, index) => part === this.#painted[index])) return false;
+    this.#painted = moment;
+
+    const painter = this.#painter;
+    this.#beginOnScenery(source.background);
+    painter.shapes(frame.shared);
+    const draw = (index, opacity) => painter.figure(frame.figures[index], next.figures[index], share, leap, opacity);
+    for (const gone of [true, false]) {
+      for (let index = frame.figures.length - 1; index >= 0; index--) {
+        if (frame.figures[index].gone === gone && index !== agent) draw(index, agent === null ? 1 : 0.5);
+      }
+    }
+    if (agent !== null) {
+      const [now, then] = [frame.figures[agent], next.figures[agent]];
+      const stride = Math.hypot(then.x - now.x, then.y - now.y); // senses that move further have jumped
+      painter.shapes(frame.senses ?? [], next.senses, share, 2 * stride);
+      draw(agent, 1);
+      if (source.agents > 1) painter.ring(...placeOf(agent), Math.min(now.reach * this.camera.scale + 6, 22), WHITE);
+    }
+    if (source.names) this.#paintNames(source.names, placeOf);
+    if (this.camera.zoom > 1.5) this.#paintMap(frame);
+    return true;
+  }
+
+  /** The selected agent, or else the fittest that still runs. */
+  #leader() {
+    const { agent, frame } = this.#player;
+    return agent ?? Math.max(0, frame?.figures.findIndex((figure) => !figure.gone));
+  }
+
+  #glideTo(x, y, seconds) {
+    const { camera } = this;
+    const pixels = Math.hypot(x - camera.x, y - camera.y) * camera.scale;
+    if (!(pixels > 0.3)) return;
+    const slack = Math.min(camera.width, camera.height) / 4; // a fast car must not outrun the camera
+    const share = Math.max(1 - Math.exp(-6 * seconds), 1 - slack / pixels);
+    camera.x += share * (x - camera.x);
+    camera.y += share * (y - camera.y);
+  }
+
+  #beginOnScenery(background) {
+    const painter = this.following ? this.#painter : this.#backdrop;
+    if (this.following || this.#backdropKey !== this.camera.key) {
+      this.#backdropKey = this.following ? "" : this.camera.key;
+      painter.begin(background);
+      painter.shapes(this.#scenery);
+    }
+    if (!this.following) this.#painter.begin(this.#backdrop);
+  }
+
+  /** Each name stands above its car, and higher where another name is in the way. */
+  #paintNames(names, placeOf) {
+    const taken = [];
+    names.forEach((name, agent) => {
+      const [place, colour] = [placeOf(agent), TEAM_COLOURS[agent % TEAM_COLOURS.length]];
+      const [x, y] = this.camera.toScreen(...place);
+      const half = Math.min(3.6 * name.length, 75) + 6;
+      const step = y < 110 ? -19 : 19;
+      let lift = 1.25 * step;
+      const blocked = (other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y + lift) < 19;
+      while (taken.some(blocked)) lift += step;
+      taken.push({ x, y: y - lift, half });
+      this.#painter.ring(...place, 10, colour);
+      this.#painter.label(...place, name, colour, lift);
+    });
+  }
+
+  #paintMap(frame) {
+    const [{ pen }, map, { camera }] = [this.#painter, this.#map.camera, this];
+    pen.save();
+    pen.translate(10, camera.height - map.height - 10);
+    pen.drawImage(this.#map.canvas, 0, 0, map.width, map.height);
+    pen.setLineDash([]);
+    Object.assign(pen, { strokeStyle: "#ffffff30", lineWidth: 1 }).strokeRect(0, 0, map.width, map.height);
+    pen.beginPath();
+    pen.rect(0, 0, map.width, map.height);
+    pen.clip();
+    pen.fillStyle = TEAM_COLOURS[0];
+    for (const { x, y, gone } of frame.figures) {
+      const [across, down] = map.toScreen(x, y);
+      if (!gone) pen.fillRect(across - 1.5, down - 1.5, 3, 3);
+    }
+    const ratio = map.scale / camera.scale;
+    pen.strokeStyle = "#ffffffb0";
+    pen.strokeRect(...map.toScreen(...camera.toWorld(0, 0)), camera.width * ratio, camera.height * ratio);
+    pen.restore();
+  }
+}

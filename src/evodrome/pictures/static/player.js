@@ -1,0 +1,73 @@
+/** The clock of a replay. It asks for frames just ahead of itself, and keeps none behind. */
+
+const FRAMES_A_SECOND = 24; // the stage blends between them
+const LOOKAHEAD = 0.7; // seconds
+const FIRST_FRAMES = 5;
+const NEXT_FRAMES = 12;
+
+export class Player {
+  tick = 0;
+  playing = true;
+  /** @type {?number} */
+  agent = null;
+  /** The frame at the clock, or the last that was. @type {?import("./footage.js").Frame} */
+  frame = null;
+  /** @type {import("./footage.js").Frame[]} */
+  #queue = [];
+  #seeks = 0;
+  #asking = false;
+  #thrift = 1; // frames are this much sparser while they come too slowly
+
+  /** @param {import("./footage.js").Source} source @param {(error: Error) => void} onError */
+  constructor(source, onError) {
+    this.source = source;
+    this.onError = onError;
+  }
+
+  get ended() {
+    return this.#queue.length > 0 && this.frame.last;
+  }
+
+  /** The frame after `frame`, and the share of the way to it. */
+  get next() {
+    const [now, next] = this.#queue;
+    return next ? [next, Math.max(0, this.tick - now.tick) / (next.tick - now.tick)] : [this.frame, 0];
+  }
+
+  seek(tick) {
+    this.tick = Math.max(0, tick);
+    this.#queue = [];
+    this.#seeks++;
+  }
+
+  /** Let `seconds` pass at `rate` ticks a second. */
+  advance(seconds, rate) {
+    const queue = this.#queue;
+    if (queue.length) {
+      this.tick = Math.min(this.tick + (this.playing ? seconds * rate : 0), queue.at(-1).tick);
+      while (queue.length > 1 && queue[1].tick <= this.tick) queue.shift();
+      this.frame = queue[0];
+    }
+    const newest = queue.at(-1);
+    const hungry = !newest || (this.playing && !newest.last && newest.tick < this.tick + LOOKAHEAD * rate);
+    if (hungry && !this.#asking) this.#ask(newest, rate).catch(this.onError);
+  }
+
+  async #ask(newest, rate) {
+    const stride = Math.max(1, Math.round((this.#thrift * rate) / FRAMES_A_SECOND));
+    const first = newest ? newest.tick + stride : Math.floor(this.tick);
+    const count = newest ? NEXT_FRAMES : this.playing ? FIRST_FRAMES : 1;
+    const [seeks, started] = [this.#seeks, performance.now()];
+    this.#asking = true; // and so it stays after an error
+    const frames = await this.source.frames(first, stride, count, this.agent);
+    this.#asking = false;
+    if (seeks !== this.#seeks) {
+      this.frame = frames[0]; // a scrubbing hand sees something on the way
+      return;
+    }
+    this.#queue.push(...frames);
+    this.frame = this.#queue[0];
+    const load = (performance.now() - started) / ((1000 * frames.length * stride) / rate);
+    if (newest) this.#thrift = Math.min(Math.max(this.#thrift * (load > 0.7 ? 1.3 : 0.9), 1), 8);
+  }
+}

@@ -1,0 +1,217 @@
+/** The stage: a picture, the controls that play it, and an inspector for one agent. */
+
+import { fill, h, icon, iconButton, notice, write } from "./dom.js";
+import { Inspector } from "./inspector.js";
+import { Picture } from "./picture.js";
+import { Player } from "./player.js";
+import { number } from "./wording.js";
+
+const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 64, 256];
+const AUTO_AFTER = 4; // seconds at normal speed; then it is as many times faster as it has lasted
+const AUTO_MOST = 48;
+const KEYS =
+  "The stage. Space plays or pauses, the left and right arrows step, N and P select an agent, " +
+  "F follows it, plus and minus zoom, and 0 shows everything.";
+
+export class Stage {
+  /** Whether the viewer has it playing. It stays so from one source to the next. */
+  playing = true;
+  /** @type {?Player} */
+  player = null;
+  inspector = new Inspector((step) => this.#selectNext(step));
+  #picture = new Picture();
+  #length = null;
+  #lastPaint = 0;
+  #state = "";
+
+  #title = h("strong");
+  #count = h("span");
+  #cover = h("div.cover");
+  #play = iconButton("pause", "Pause the replay", () => this.toggle());
+  #follow = iconButton("follow", "Follow (F)", () => this.#picture.follow(!this.#picture.following));
+  #clock = h("span.clock");
+  #scrubber = h("input", { type: "range", value: 0, "aria-label": "Step", oninput: () => this.#scrub() });
+  #speed = h(
+    "select",
+    { "aria-label": "Replay speed", onchange: () => this.player?.seek(this.player.tick) },
+    h("option", { value: "" }, "Auto"),
+    SPEEDS.map((speed) => h("option", { value: speed }, `${speed}×`)),
+  );
+
+  element = h(
+    "section.stage",
+    { "aria-label": "Stage" },
+    h(
+      "div.screen",
+      {},
+      this.#picture.canvas,
+      h("div.caption", {}, this.#title, this.#count),
+      h(
+        "div.lens",
+        {},
+        iconButton("plus", "Zoom in (+)", () => this.#zoom(1.5)),
+        iconButton("minus", "Zoom out (-)", () => this.#zoom(1 / 1.5)),
+        iconButton("fit", "Show everything (0)", () => this.#zoom(0)),
+        this.#follow,
+      ),
+      this.#cover,
+    ),
+    h(
+      "div.transport",
+      {},
+      this.#play,
+      iconButton("back", "One step back", () => this.#step(-1)),
+      iconButton("forward", "One step on", () => this.#step(1)),
+      this.#scrubber,
+      this.#clock,
+      this.#speed,
+    ),
+  );
+
+  constructor() {
+    const { canvas, camera } = this.#picture;
+    canvas.setAttribute("aria-label", KEYS);
+    camera.attach(canvas, {
+      click: (x, y) => this.player?.source.grain || this.select(this.#picture.agentAt(x, y)),
+      change: (panned) => panned && this.#picture.follow(false),
+    });
+    canvas.addEventListener("keydown", (event) => this.#press(event));
+    requestAnimationFrame((time) => this.#animate(time));
+  }
+
+  /** @param {import("./footage.js").Source} source */
+  show(source) {
+    const before = this.player;
+    const player = (this.player = new Player(source, (error) => this.#fail(player, error)));
+    const watched = before && before.agent !== null && before.source.agents > 1;
+    this.#length = null;
+    this.#picture.show(player);
+    this.select(watched || source.agents === 1 || source.grain ? 0 : null);
+    this.#cover.hidden = true;
+    write(this.#title, source.title);
+    player.advance(0, source.rate); // the first frames are asked for before the length
+    source.length().then(
+      (length) => player === this.player && (this.#length = length),
+      (error) => this.#fail(player, error),
+    );
+  }
+
+  /** Cover the picture with words. @param {{message: string, command?: string}} words */
+  say(words, busy = false) {
+    this.#cover.hidden = false;
+    fill(this.#cover, busy ? [h("div.spinner"), h("p", { role: "status" }, words.message)] : notice(words, "advice"));
+  }
+
+  toggle() {
+    const { player } = this;
+    const ended = player?.ended;
+    if (ended) player.seek(0);
+    this.setPlaying(ended || !this.playing);
+  }
+
+  setPlaying(playing) {
+    this.playing = playing;
+    if (!playing) this.#step(0);
+  }
+
+  /** @param {?number} agent */
+  select(agent) {
+    const { player } = this;
+    if (!player) return;
+    player.agent = agent;
+    player.seek(player.tick);
+    this.inspector.show(player.source, agent).catch(player.onError);
+  }
+
+  #selectNext(step) {
+    const { agent, source } = this.player ?? {};
+    if (!source || source.grain) return;
+    this.select(step ? ((agent ?? (step > 0 ? -1 : 0)) + step + source.agents) % source.agents : null);
+  }
+
+  #step(steps) {
+    const { player } = this;
+    const grain = player?.source.grain ?? 1;
+    this.playing = false;
+    player?.seek(player.ended && !steps ? player.tick : (Math.round(player.tick / grain) + steps) * grain);
+  }
+
+  #scrub() {
+    this.player?.seek(this.#scrubber.valueAsNumber);
+  }
+
+  #zoom(factor) {
+    const { camera } = this.#picture;
+    camera.zoomBy(factor);
+    if (camera.zoom > 1) return;
+    camera.fit();
+    this.#picture.follow(false);
+  }
+
+  #press(event) {
+    const action = {
+      " ": () => this.toggle(),
+      arrowleft: () => this.#step(event.shiftKey ? -10 : -1),
+      arrowright: () => this.#step(event.shiftKey ? 10 : 1),
+      n: () => this.#selectNext(1),
+      p: () => this.#selectNext(-1),
+      escape: () => this.#selectNext(0),
+      f: () => this.#follow.click(),
+      "+": () => this.#zoom(1.5),
+      "=": () => this.#zoom(1.5),
+      "-": () => this.#zoom(1 / 1.5),
+      0: () => this.#zoom(0),
+    }[event.key.toLowerCase()];
+    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    action();
+  }
+
+  #fail(player, error) {
+    if (player === this.player) this.say(error);
+  }
+
+  /** Auto hurries through a crowd's long episode, unless one agent is being studied. */
+  #factor() {
+    const { tick, agent, source } = this.player;
+    if (this.#speed.value) return Number(this.#speed.value);
+    if (agent !== null) return 1;
+    return Math.min(Math.max(tick / (source.rate * AUTO_AFTER * (source.names ? 4 : 1)), 1), AUTO_MOST);
+  }
+
+  #animate(time) {
+    if (!this.element.isConnected && this.#lastPaint) return;
+    requestAnimationFrame((later) => this.#animate(later));
+    const seconds = Math.min((time - this.#lastPaint) / 1000, 0.2);
+    this.#lastPaint = time;
+    const { player } = this;
+    if (!player) return;
+    const factor = this.#factor();
+    player.playing = this.playing;
+    player.advance(seconds, player.source.rate * factor);
+    this.#picture.paint(seconds);
+    if (player.frame) this.#showState(player, factor);
+  }
+
+  #showState({ frame, ended, source }, factor) {
+    const tick = Math.floor(this.player.tick);
+    const [name, label] = ended ? ["again", "Play again"] : this.playing ? ["pause", "Pause the replay"] : ["play", "Play"];
+    const zoomed = this.#picture.camera.zoom > 1;
+    const state = [name, this.#picture.following, zoomed, this.#length].join();
+    if (state === this.#state && frame === this.inspector.frame) return;
+    if (state !== this.#state) {
+      this.#state = state;
+      fill(this.#play, icon(name));
+      Object.assign(this.#play, { title: label, ariaLabel: label });
+      this.#follow.ariaPressed = this.#picture.following;
+      this.#picture.canvas.style.touchAction = zoomed ? "none" : "pan-y";
+      Object.assign(this.#scrubber, { max: this.#length ?? 1, disabled: this.#length === null });
+    }
+    this.inspector.update(frame);
+    this.#scrubber.value = this.#length === null ? 0 : tick;
+    write(this.#clock, `${number(tick)} / ${number(this.#length)}`);
+    const living = frame.figures.filter((figure) => !figure.gone).length;
+    const hurry = !this.#speed.value && factor >= 1.5 && !ended ? ` · ${Math.round(factor)}× speed` : "";
+    write(this.#count, source.agents > 1 ? `${number(living)} of ${number(source.agents)} left${hurry}` : "");
+  }
+}

@@ -1,0 +1,148 @@
+/** Decides what a run's stage plays next, and tells a paced trainer when a generation was seen. */
+
+import { h, iconButton, refill } from "../pictures/dom.js";
+import { number } from "../pictures/wording.js";
+import { segments } from "./controls.js";
+import { call, repeat, streamed } from "./server.js";
+
+const CURTAIN = 600; // milliseconds on a generation's last frame
+const LONGEST_LAG = 5000; // at full speed, before the newest generation takes over
+
+export class Director {
+  /** @type {"latest" | "stored" | "champion"} */
+  mode = "latest";
+  /** What is on the stage, as the server's calls take it. */
+  scene = null;
+  /** True once the stage turns out to have nothing to show. */
+  unavailable = false;
+  #run = null;
+  #episode = 0;
+  #loads = 0;
+  #loading = false;
+  #hurry = false; // the viewer has asked to move on
+  #sawTraining = false;
+  #shownAt = 0;
+  #endedAt = null;
+
+  #modes = h("div");
+  #episodes = h("label.row");
+  #generations = h("select", { "aria-label": "Stored generation", onchange: () => this.play(Number(this.#generations.value)) });
+  element = h(
+    "div.programme",
+    { hidden: true },
+    this.#modes,
+    h("div.row.stepper", {}, iconButton("left", "Earlier generation", () => this.#move(-1)), this.#generations, iconButton("right", "Later generation", () => this.#move(1))),
+    this.#episodes,
+  );
+
+  /**
+   * @param {import("../pictures/stage.js").Stage} stage
+   * @param {(request: {seen?: number, paced?: boolean}) => void} tell the trainer
+   */
+  constructor(stage, name, tell, signal) {
+    Object.assign(this, { stage, name, tell });
+    stage.element.append(this.element);
+    repeat(signal, () => (this.#direct(), 100));
+  }
+
+  update(run) {
+    this.#run = run;
+    this.#sawTraining ||= run.active || run.status === "training";
+    this.#showControls();
+    this.#direct();
+  }
+
+  /** Go to the newest generation as soon as there is one. */
+  catchUp() {
+    this.mode = "latest";
+    this.#hurry = this.stage.playing = true;
+    this.#showControls();
+  }
+
+  /** Play the stored generation nearest to this one, and then those after it. */
+  play(generation) {
+    const distance = (each) => Math.abs(each - generation);
+    const nearest = this.#run.stored.reduce((best, each) => (distance(each) < distance(best) ? each : best));
+    this.#choose(nearest === this.#run.stored.at(-1) ? "latest" : "stored", { generation: nearest });
+  }
+
+  #choose(mode, scene) {
+    this.mode = mode;
+    this.stage.playing = true;
+    this.#load(scene);
+  }
+
+  #move(step) {
+    const { stored } = this.#run;
+    const shown = this.scene?.generation ?? Infinity;
+    const other = step > 0 ? stored.find((each) => each > shown) : stored.findLast((each) => each < shown);
+    if (other !== undefined) this.play(other);
+    else if (step > 0 && this.mode === "latest") this.catchUp();
+  }
+
+  #direct() {
+    const [run, { player, playing }, now] = [this.#run, this.stage, performance.now()];
+    if (this.unavailable && run.active && run.paced) this.tell({ paced: false });
+    if (!run?.stored?.length || this.#loading || this.unavailable) return;
+    this.#endedAt = player?.ended && playing ? (this.#endedAt ?? now) : null;
+    const over = this.#endedAt !== null && now > this.#endedAt + CURTAIN;
+    if (this.mode === "stored" && over) this.#move(1);
+    if (this.mode !== "latest") return;
+
+    const [shown, paced] = [this.scene?.generation, run.active && run.paced];
+    const newest = paced ? run.holding : run.stored.at(-1);
+    const done = over || this.#hurry || shown === undefined;
+    if (newest === null) return;
+    if (!(newest <= shown)) {
+      const lagging = playing && (paced ? newest > shown + 1 : now > this.#shownAt + LONGEST_LAG);
+      if (done || lagging) this.#load(paced ? { generation: newest } : {});
+    } else if (done && paced) this.tell({ seen: newest });
+    else if (over && this.#sawTraining && !run.active && run.status === "finished") {
+      this.#sawTraining = false;
+      this.#choose("champion", { champion: true });
+    }
+  }
+
+  async #load(scene) {
+    const load = ++this.#loads;
+    this.#loading = true;
+    if (!this.scene) this.stage.say({ message: "Setting the stage…" }, true);
+    const request = { run: this.name, ...scene, episode: this.#episode };
+    const answer = await call("show", request).catch((error) => error);
+    if (load !== this.#loads) return;
+    if (answer instanceof Error) {
+      this.unavailable = !answer.offline && !this.scene;
+      this.stage.say(answer);
+      setTimeout(() => load === this.#loads && (this.#loading = false), 2000);
+      return;
+    }
+    this.scene = { ...request, generation: answer.generation ?? undefined };
+    [this.#loading, this.#hurry, this.#shownAt, this.#endedAt] = [false, false, performance.now(), null];
+    this.stage.show(streamed(answer));
+    this.#showControls();
+  }
+
+  #showControls() {
+    const { stored, active, status } = this.#run;
+    if ((this.element.hidden = !this.scene)) return;
+    const live = active || status === "training";
+    const modes = [["stored", null, "From the start"], ["latest", null, live ? "Live" : "Latest"], ["champion", null, "Champion"]];
+    const scenes = { stored: { generation: stored[0] }, latest: {}, champion: { champion: true } };
+    refill(this.#modes, [this.mode, live], () => segments("What to play", modes, this.mode, (mode) => this.#choose(mode, scenes[mode])));
+
+    const { generation } = this.scene;
+    const listed = [...new Set([...stored, generation ?? stored[0]])].sort((a, b) => a - b);
+    refill(this.#generations, [listed, generation], () => [
+      generation === undefined && h("option", { disabled: true, selected: true }, "Generation…"),
+      listed.map((each) => h("option", { value: each, selected: each === generation }, `Generation ${number(each)}`)),
+    ]);
+
+    const count = Math.min(this.stage.player.source.episodes, 32);
+    const onchange = ({ target }) => {
+      this.#episode = target.selectedIndex;
+      this.#load(this.scene);
+    };
+    const option = (_, index) => h("option", { selected: index === this.#episode % count }, `Episode ${index + 1}`);
+    refill(this.#episodes, count, () => count > 1 && h("select", { "aria-label": "Episode", onchange }, Array.from({ length: count }, option)));
+  }
+}

@@ -1,0 +1,135 @@
+/** The track editor's page. The server checks each edit, with the code that reads track files. */
+
+import { button, fill, h, icon, iconButton, notice, refill } from "../pictures/dom.js";
+import { unpackShapes } from "../pictures/footage.js";
+import { number, titled } from "../pictures/wording.js";
+import { Board } from "./board.js";
+import { field, heading, memory, menu, Messages, segments, uploadButton } from "./controls.js";
+import { RACING_WORLDS } from "./race.js";
+import { call, coalesced, save, uploaded } from "./server.js";
+import { blank, Sketch } from "./sketch.js";
+import { openTrack } from "./tracks.js";
+
+const MODES = [["line", null, "Centre line"], ["walls", null, "Walls and gates"]];
+const TOOLS = {
+  line: {
+    point: "Click to add a point, or on the dashed line to insert one. Drag a point to move it.",
+    start: "Click the point where the cars should start.",
+    erase: "Click a point to erase it. A right click does so with any tool.",
+  },
+  walls: {
+    wall: "Click along a wall. End it on its first point to close it, or by clicking its last point again.",
+    gate: "Click both ends of each gate, in driving order. Cars score by passing them.",
+    start: "Click where the cars start, and then where they face.",
+    erase: "Click a point to erase it. A right click does so with any tool.",
+  },
+};
+
+/** @param {import("./main.js").Visit} visit */
+export async function editorPage({ page }) {
+  const { shipped } = await call("tracks");
+  const sketch = new Sketch(memory.get("sketch") ?? blank());
+  const board = new Board(sketch, edited);
+  const [tools, verdict, uses, messages] = [h("div.stack"), h("div", { role: "status" }), h("div.stack.uses"), new Messages()];
+  let track = null; // the server's answer to the sketch as it is now
+
+  const check = coalesced(async (isStale) => {
+    const drawing = sketch.drawing();
+    const answer = typeof drawing === "string" ? { advice: drawing } : await call("draft", drawing).catch((error) => error);
+    board.scenery = answer.file ? unpackShapes(answer.scenery) : [];
+    board.fault = answer.part ? answer : null;
+    board.paint();
+    if (isStale()) return;
+    track = answer.file ? answer : null;
+    const bridge = track?.bridge && " It crosses itself, which only a centre-line CSV can describe.";
+    const sound = () => h("p.sound", {}, icon("check"), h("span", {}, `A lap is ${number(track.lap)} units, with ${track.gates.length} gates.`, bridge));
+    fill(verdict, track ? sound() : answer.advice ? h("p.hint", {}, answer.advice) : notice({ message: titled(answer.message[0]) + answer.message.slice(1) }));
+    showUses();
+  });
+
+  function edited() {
+    track = null;
+    memory.set("sketch", sketch.state);
+    width.element.hidden = sketch.state.mode !== "line";
+    [width.input.value, name.input.value] = [sketch.state.width, sketch.state.name];
+    fill(widthShown, sketch.state.width);
+    undo.disabled = !sketch.canUndo;
+    showTools();
+    board.paint();
+    check();
+  }
+
+  /** A listener that changes the sketch. */
+  const edit = (change) => (value) => {
+    change(value);
+    edited();
+  };
+
+  /** Walls begin as those of the centre line's track, so that it can be reshaped by hand. */
+  function switchMode(mode) {
+    const inherited = mode === "walls" && !sketch.state.walls.length && track && !track.bridge;
+    sketch.replace({ mode, ...(inherited && { walls: track.walls, gates: track.gates, start: track.start }) });
+  }
+
+  function showTools() {
+    const [{ mode }, { tool }] = [sketch.state, sketch];
+    const choices = Object.keys(TOOLS[mode]).map((each) => [each, null, titled(each)]);
+    refill(tools, [mode, tool], () => [
+      segments("What to draw", MODES, mode, edit(switchMode)),
+      segments("Tool", choices, tool, edit((chosen) => sketch.use(chosen))),
+      h("p.hint.guide", {}, TOOLS[mode][tool]),
+    ]);
+  }
+
+  function showUses() {
+    const use = (act) => () => track && act(track.file);
+    const go = (address) => use((file) => (memory.set("track", file), (location.hash = address)));
+    refill(uses, track?.file.name ?? null, () => [
+      button("download", `Save as ${track?.file.name ?? "map.txt"}`, use(({ name, text }) => save(name, new Blob([text])))),
+      button("flag", "Race champions on it", go("#/race?drawn")),
+      h("div.row.tight", {}, RACING_WORLDS.map((world) => button("play", `Train ${world}`, go(`#/new/${world}?drawn`), ".primary"))),
+    ]);
+    for (const each of uses.querySelectorAll("button")) each.disabled = !track;
+  }
+
+  const open = (wanted) => messages.attempt(async () => {
+    const { walls, gates, start, bounds, bridge } = await openTrack(await wanted);
+    if (bridge) throw new Error("This track has a bridge, which walls and gates cannot describe.");
+    sketch.replace({ mode: "walls", walls, gates, start });
+    edited();
+    board.fit(bounds);
+  });
+
+  const widthShown = h("output");
+  const slider = h("input", { type: "range", min: 50, max: 240, step: 5, oninput: edit(() => (sketch.state.width = slider.valueAsNumber)) });
+  const width = field("Width of the road", h("div.row.tight", {}, slider, widthShown));
+  const name = field("Name", h("input", { type: "text", maxlength: 100, oninput: edit(() => (sketch.state.name = name.input.value)) }));
+  const undo = button("undo", "Undo", edit(() => sketch.undo()));
+  const clear = () => sketch.replace(sketch.state.mode === "line" ? { corners: [] } : { walls: [], gates: [], start: null });
+  const lens = h(
+    "div.lens",
+    {},
+    iconButton("plus", "Zoom in", () => board.zoom(1.5)),
+    iconButton("minus", "Zoom out", () => board.zoom(1 / 1.5)),
+    iconButton("fit", "Show everything", () => board.fit()),
+  );
+  const changes = h("div.row", {}, undo, button(null, "Reverse", edit(() => sketch.reverse())), button(null, "Clear", edit(clear)));
+  fill(
+    page,
+    heading(
+      "Track editor",
+      "Draw a track, then train on it or race your champions round it.",
+      menu("flag", "Start from", shipped.map((each) => [titled(each), () => open(each)])),
+      uploadButton("Open a file", false, ([file]) => open(uploaded(file))),
+    ),
+    messages.element,
+    h(
+      "div.theatre",
+      {},
+      h("div.stage", {}, h("div.screen.board", {}, board.canvas, lens)),
+      h("div.card.stack.toolbox", {}, tools, width.element, changes, verdict, h("div.stack.foot", {}, name.element, uses)),
+    ),
+  );
+  edited();
+  board.fit();
+}

@@ -1,0 +1,73 @@
+/** Shows the page that the address names. */
+
+import { fill, h, iconButton, notice } from "../pictures/dom.js";
+import { memory } from "./controls.js";
+import { editorPage } from "./editor.js";
+import { formPage } from "./form.js";
+import { galleryPage } from "./gallery.js";
+import { racePage } from "./race.js";
+import { runPage } from "./run.js";
+import { overlayPage, runsPage } from "./runs.js";
+import { call, farewell, repeat } from "./server.js";
+
+/**
+ * @typedef {object} Visit
+ * @property {HTMLElement} page to fill
+ * @property {string} name what follows the page's own name in the address
+ * @property {URLSearchParams} query
+ * @property {AbortSignal} signal aborted when the user moves on
+ */
+
+/** Each page, and the link in the navigation that it belongs to. */
+const PAGES = new Map([
+  ["", [galleryPage, "#/"]],
+  ["new", [formPage, "#/"]],
+  ["runs", [runsPage, "#/runs"]],
+  ["run", [runPage, "#/runs"]],
+  ["overlay", [overlayPage, "#/runs"]],
+  ["editor", [editorPage, "#/editor"]],
+  ["race", [racePage, "#/race"]],
+]);
+const HEARTBEAT = 3000; // milliseconds
+
+const main = document.querySelector("main");
+let visit = new AbortController();
+
+async function route() {
+  visit.abort();
+  visit = new AbortController();
+  const [path, query] = location.hash.slice(2).split("?");
+  const [section, name = ""] = path.split("/");
+  const [show, link] = PAGES.get(section) ?? PAGES.get("");
+  for (const each of document.querySelectorAll("nav a")) each.ariaCurrent = each.getAttribute("href") === link ? "page" : null;
+  const page = h("div.stack");
+  fill(main, page);
+  scrollTo(0, 0);
+  try {
+    await show({ page, name: decodeURIComponent(name), query: new URLSearchParams(query), signal: visit.signal });
+  } catch (error) {
+    fill(page, notice(error));
+  }
+}
+
+function switchTheme() {
+  const root = document.documentElement;
+  const dark = (root.dataset.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches && "dark")) === "dark";
+  memory.set("theme", (root.dataset.theme = dark ? "light" : "dark"));
+}
+
+if (memory.get("theme")) document.documentElement.dataset.theme = memory.get("theme");
+document.querySelector(".top").append(iconButton("theme", "Switch between light and dark", switchTheme));
+addEventListener("hashchange", () => {
+  main.focus({ preventScroll: true });
+  route();
+});
+addEventListener("pagehide", farewell);
+addEventListener("click", ({ target }) => {
+  for (const open of document.querySelectorAll(".menu[open]")) open.open = open.contains(target);
+});
+repeat(new AbortController().signal, async () => {
+  document.querySelector(".offline").hidden = await call("hello").then(() => true, () => false);
+  return HEARTBEAT;
+});
+route();

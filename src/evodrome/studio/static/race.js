@@ -1,0 +1,140 @@
+/** A race between champions: uploaded files, or those of the runs here. */
+
+import { button, fill, h, iconButton, notice, table } from "../pictures/dom.js";
+import { TEAM_COLOURS } from "../pictures/picture.js";
+import { Stage } from "../pictures/stage.js";
+import { algorithmName, number } from "../pictures/wording.js";
+import { field, heading, memory, Messages, uploadButton } from "./controls.js";
+import { call, repeat, streamed, uploaded } from "./server.js";
+import { TrackPicker } from "./tracks.js";
+
+export const RACING_WORLDS = ["racing", "speedway"];
+
+const swatch = (agent) => h("span.swatch", { style: `background: ${TEAM_COLOURS[agent % TEAM_COLOURS.length]}` });
+
+function results(rows, names) {
+  const ending = ({ finished, crashed }) => (finished ? "Finished" : crashed ? "Crashed" : "Retired");
+  const gap = ({ finished, steps }) => (finished && steps > rows[0].steps ? `+${number(steps - rows[0].steps)}` : "");
+  const cells = (row) => [
+    h("strong", {}, row.place),
+    h("span.row.tight", {}, swatch(row.agent), names[row.agent]),
+    ending(row),
+    row.laps.toFixed(2),
+    number(row.steps),
+    gap(row),
+  ];
+  return table(["Place", "Driver", "Result", "Laps", "Steps", "Behind"], rows.map(cells));
+}
+
+/** The list of drivers, which outlasts a reload. */
+class Grid {
+  /** @type {{name: string, text?: string, run?: string, world: string, algorithm: string}[]} */
+  entrants = memory.get("entrants") ?? [];
+  list = h("div.entrants");
+  problems = h("div.stack");
+
+  constructor(onChange) {
+    this.onChange = onChange;
+  }
+
+  /** One bad file does not keep the others out. @param {(object | Promise<object>)[]} candidates */
+  async add(candidates) {
+    const checked = await Promise.allSettled(candidates.map(async (candidate) => {
+      const entrant = await candidate;
+      return { ...entrant, ...(await call("entrant", entrant)) };
+    }));
+    for (const { value } of checked.filter(({ status }) => status === "fulfilled")) {
+      this.entrants.push({ ...value, name: this.#freeName(value.name.replace(/\.json$/i, "").slice(0, 60)) });
+    }
+    fill(this.problems, checked.map(({ reason }) => reason && notice(reason)));
+    this.show();
+  }
+
+  show() {
+    const row = (entrant, agent) => {
+      const oninput = ({ target }) => {
+        entrant.name = target.value;
+        memory.set("entrants", this.entrants);
+      };
+      const remove = () => {
+        this.entrants.splice(agent, 1);
+        this.show();
+      };
+      return h(
+        "div.row.tight",
+        {},
+        swatch(agent),
+        h("input", { type: "text", value: entrant.name, maxlength: 60, "aria-label": `Name of driver ${agent + 1}`, oninput }),
+        h("span.hint", {}, `${entrant.world} · ${algorithmName(entrant.algorithm)}`),
+        iconButton("close", `Remove ${entrant.name}`, remove),
+      );
+    };
+    const empty = h("p.empty", {}, "Drop champion.json files here. Each driver takes its file’s name, which you can change.");
+    fill(this.list, this.entrants.length ? this.entrants.map(row) : empty);
+    memory.set("entrants", this.entrants);
+    this.onChange();
+  }
+
+  #freeName(wanted) {
+    let name = wanted;
+    for (let copy = 2; this.entrants.some((each) => each.name === name); copy++) name = `${wanted} ${copy}`;
+    return name;
+  }
+}
+
+/** @param {import("./main.js").Visit} visit */
+export async function racePage({ page, query, signal }) {
+  const [{ shipped }, { runs }] = await Promise.all([call("tracks"), call("runs")]);
+  const [arena, messages] = [h("div.stack"), new Messages()];
+  const start = button("flag", "Start the race", () => messages.attempt(race, "Lining up…"), ".primary.large");
+  const grid = new Grid(() => (start.disabled = !grid.entrants.length));
+  const first = [(query.has("drawn") && memory.get("track")) || shipped[1]];
+  const picker = new TrackPicker({ shipped, first, several: false, onChange() {} });
+  const laps = field("Laps", h("input", { type: "text", value: 2, inputmode: "numeric" }));
+
+  async function race() {
+    const entrants = grid.entrants.map(({ name, text, run }, agent) => ({ name: name.trim() || `Driver ${agent + 1}`, text, run }));
+    const names = entrants.map(({ name }) => name);
+    laps.blame("");
+    const programme = await call("race", { entrants, track: picker.tracks[0], laps: laps.input.value.trim() }).catch((error) => {
+      laps.blame(error.problems?.laps);
+      throw error;
+    });
+    const [stage, board, over] = [new Stage(), h("div.card.results", { role: "region", "aria-label": "Results" }), new AbortController()];
+    async function reveal() {
+      over.abort();
+      await messages.attempt(async () => fill(board, results((await call("standings", { id: programme.id })).rows, names)));
+    }
+    fill(board, h("div.heading", {}, h("p.hint", {}, "The results come when the last car has stopped."), button(null, "Show the results now", reveal)));
+    fill(arena, h("div.theatre", {}, stage.element, stage.inspector.element), board);
+    stage.show({ ...streamed(programme), names });
+    scrollTo(0, 0);
+    repeat(AbortSignal.any([signal, over.signal]), () => {
+      if (!board.isConnected) over.abort();
+      else if (stage.player.ended) reveal();
+      return 200;
+    });
+  }
+
+  const racers = runs.filter((run) => RACING_WORLDS.includes(run.world) && run.generations);
+  const addRun = (name) => grid.add([{ name: name.slice(-60), run: name }]);
+  const ownRuns = h("select", { "aria-label": "A run whose champion to add" }, racers.map(({ name }) => h("option", { value: name }, name)));
+  const addFiles = (files) => grid.add(files.map(uploaded));
+  const ondrop = (event) => {
+    event.preventDefault();
+    addFiles([...event.dataTransfer.files]);
+  };
+  const adding = h(
+    "div.heading",
+    {},
+    uploadButton("Upload champions", true, addFiles),
+    racers.length > 0 && h("div.row.tight", {}, ownRuns, button("plus", "Add", () => addRun(ownRuns.value))),
+  );
+  const drivers = h("div.card.stack", { ondrop, ondragover: (event) => event.preventDefault() }, h("h2", {}, "Drivers"), adding, grid.problems, grid.list);
+  const course = h("div.card.stack.launch", {}, picker.preview, picker.field.element, laps.element, messages.element, start);
+  const words = "Champions of different runs on one track, from the same start and under the same rules.";
+  fill(page, heading("Race", words), arena, h("div.columns", {}, drivers, course));
+  grid.show();
+  const invited = query.get("run");
+  if (invited && !grid.entrants.some(({ run }) => run === invited)) await addRun(invited);
+}

@@ -1,0 +1,124 @@
+/** The page of one run: its stage, its charts, and the controls of its training. */
+
+import { Charts } from "../pictures/charts.js";
+import { button, commandBox, fill, h, notice, refill } from "../pictures/dom.js";
+import { badge, byline, figures, findings } from "../pictures/overview.js";
+import { plotsOfOne } from "../pictures/plots.js";
+import { Stage } from "../pictures/stage.js";
+import { Director } from "./director.js";
+import { menu, Messages, segments } from "./controls.js";
+import { RACING_WORLDS } from "./race.js";
+import { call, loadPlotly, repeat } from "./server.js";
+
+const PACES = [[true, "eye", "Every generation"], [false, "fast", "Full speed"]];
+const MORE = [10, 100, 1000]; // generations to add to a finished run
+
+function reference(run) {
+  const commands = Object.entries(run.commands).map(([purpose, command]) => h("div", {}, h("p.hint", {}, purpose), commandBox(command)));
+  return [
+    h("details.card", {}, h("summary", {}, "In a terminal"), h("div.stack", {}, commands)),
+    h("details.card", {}, h("summary", {}, "Settings"), h("pre", {}, run.settings)),
+  ];
+}
+
+/** @param {import("./main.js").Visit} visit */
+export function runPage({ page, name, signal }) {
+  document.title = `${name} · Evodrome`;
+  const [state, words, actions, sharing] = [h("span", { role: "status" }), h("p.hint"), h("div.row"), h("div.row")];
+  const [notes, numbers, more, digest] = [h("div.stack"), h("div"), h("div.stack"), h("p.hint.digest")];
+  const [stage, messages] = [new Stage(), new Messages()];
+  const charts = new Charts(loadPlotly(), (generation) => director.scene && director.play(generation));
+  let [details, run, wishes, paced, busy] = [{}, {}, {}, true, false];
+
+  function tell(wish) {
+    Object.assign(wishes, wish);
+    wake();
+  }
+  const director = new Director(stage, name, tell, signal);
+
+  async function command(action, length = {}) {
+    if (busy) return;
+    busy = true;
+    if (action === "pause") stage.setPlaying(false);
+    await messages.attempt(() => call("command", { run: name, action, paced, ...length }));
+    if (action === "resume") [stage.playing, director.mode] = [true, "latest"];
+    busy = false;
+    wake();
+  }
+
+  function setPace(wanted) {
+    tell({ paced: (paced = wanted) });
+    if (!wanted) director.catchUp();
+  }
+
+  function trainingControls() {
+    if (run.active) {
+      const pace = !director.unavailable && segments("Pace", PACES, run.paced, setPace);
+      return [pace, button("pause", "Pause", () => command("pause")), button("stop", "Stop", () => command("stop"))];
+    }
+    if (run.status === "training") return h("span.hint", {}, "Started elsewhere; stop it there.");
+    if (run.status !== "finished") return run.status && button("play", "Resume", () => command("resume"), ".primary");
+    const further = MORE.map((count) => [`${count} more generations`, () => command("resume", { generations: run.generations + count })]);
+    return menu("play", "Train further", [...further, ["For ever", () => command("resume", { forever: true })]]);
+  }
+
+  function sharingControls() {
+    const stem = name.replaceAll("/", "-");
+    const get = (ending, request, content) => () => messages.download(`${stem}${ending}`, request, content());
+    const picture = (format) => get(`.${format}`, "picture", () => ({ ...director.scene, format }));
+    const downloads = [
+      ["Report (HTML)", get(".html", "report", () => ({ runs: [name] }))],
+      ["History (CSV)", get(".csv", "history", () => ({ runs: [name] }))],
+      ["Champion (JSON)", get(".json", "champion", () => ({ run: name }))],
+      ...(director.scene ? [["This replay (GIF)", picture("gif")], ["Its paths (PNG)", picture("png")]] : []),
+    ];
+    const race = () => (location.hash = `#/race?${new URLSearchParams({ run: name })}`);
+    return [RACING_WORLDS.includes(run.world) && button("flag", "Race", race), menu("download", "Download", downloads)];
+  }
+
+  function show() {
+    refill(state, [run.active, run.status, run.paused, run.failure], () => badge(run));
+    refill(actions, [run.active, run.status, run.paced, director.unavailable], trainingControls);
+    refill(notes, [run.active, run.failure, run.error, run.diagnoses, run.warnings], () => findings(run));
+    if (!run.generations) {
+      const message = run.active ? run.notice || "Starting…" : "No generation has been stored.";
+      refill(words, message, () => stage.say({ message }, run.active));
+    }
+    if (!run.version) return;
+    if (run.generations) {
+      refill(words, null, () => byline(run));
+      refill(sharing, Boolean(director.scene), sharingControls);
+    }
+    refill(numbers, run.version, () => figures(run));
+    refill(more, run.commands, () => reference(run));
+    refill(digest, run.digest, () => run.digest && `Digest ${run.digest}`);
+    director.update(run);
+  }
+
+  const title = h("div", {}, h("div.row", {}, h("h1", {}, name), state), words);
+  const theatre = h("div.theatre", {}, stage.element, stage.inspector.element);
+  const body = h("div.stack", { hidden: true }, messages.element, notes, theatre, numbers, charts.element, more, digest);
+  const trouble = h("div.stack");
+  fill(page, h("header.heading", {}, title, h("div.row", {}, actions, sharing)), trouble, body);
+
+  const wake = repeat(signal, async () => {
+    const request = { run: name, known: details.version, ...wishes };
+    wishes = {};
+    const answer = await call("visit", request).catch((error) => error);
+    if (answer instanceof Error) {
+      fill(trouble, !answer.offline && notice(answer));
+      return 2000;
+    }
+    fill(trouble);
+    body.hidden = false;
+    run = { ...(details = answer.details ?? details), ...answer };
+    if (run.active) paced = run.paced;
+    if (answer.details?.generations) {
+      charts.show(plotsOfOne(run));
+      stage.inspector.setChampion(run.champion?.diagram);
+    }
+    show();
+    if (run.active && run.paced && run.holding === null) return 120;
+    return run.active || run.status === "training" ? 500 : 2000;
+  });
+}

@@ -1,0 +1,107 @@
+/** Talking to the studio's server. */
+
+import { h } from "../pictures/dom.js";
+import { unpackFrames } from "../pictures/footage.js";
+
+const LARGEST_UPLOAD = 16 * 2 ** 20;
+
+/** An error whose message is for the user. It may carry `problems` by field, and a `command`. */
+export class Refusal extends Error {
+  constructor(message, details = {}) {
+    super(message);
+    Object.assign(this, details);
+  }
+}
+
+async function post(name, content, options) {
+  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(content) };
+  const response = await fetch(`api/${name}`, { ...request, ...options }).catch(() => {
+    throw new Refusal("The studio’s server is not answering.", { offline: true });
+  });
+  if (response.status === 413) throw new Refusal("That is more than the studio takes at once, which is 32 MB.");
+  if (!response.ok) throw new Refusal(`The server failed (${response.status}). Its terminal says why.`);
+  if (response.headers.get("Content-Type") !== "application/json") return response.blob();
+  const answer = await response.json();
+  if (answer.refusal) throw new Refusal(answer.refusal, answer);
+  return answer;
+}
+
+/** @param {string} name one of the calls in app.py @returns {Promise<any>} */
+export const call = (name, content = {}) => post(name, content);
+
+/** A call that is made even though the page is closing. */
+export const farewell = () => post("leave", {}, { keepalive: true }).catch(() => {});
+
+/** A showing on the server, as a stage's source. @returns {import("../pictures/footage.js").Source} */
+export function streamed(programme) {
+  const { id } = programme;
+  return {
+    ...programme,
+    frames: async (first, stride, count, agent) => unpackFrames(await call("frames", { id, first, stride, count, agent })),
+    length: async () => (await call("length", { id })).length,
+    diagram: (agent) => call("diagram", { id, agent }),
+  };
+}
+
+/**
+ * Call `task` again and again until `signal` aborts. It returns the milliseconds to wait.
+ * @returns {() => void} a function that ends the wait early
+ */
+export function repeat(signal, task) {
+  let [woken, wake] = [false, () => {}];
+  (async () => {
+    while (!signal.aborted) {
+      woken = false;
+      const pause = await task();
+      if (!woken) await new Promise((resolve) => setTimeout((wake = resolve), pause));
+    }
+  })();
+  return () => {
+    woken = true;
+    wake();
+  };
+}
+
+/** A function that runs `task` at most once at a time, and once more if it was called meanwhile. */
+export function coalesced(task) {
+  let [running, again] = [false, false];
+  return async () => {
+    again = true;
+    if (running) return;
+    running = true;
+    try {
+      while (again) {
+        again = false;
+        await task(() => again);
+      }
+    } finally {
+      running = false;
+    }
+  };
+}
+
+/** @param {Blob} content */
+export function save(name, content) {
+  const href = URL.createObjectURL(content);
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** @param {File} file @returns {Promise<{name: string, text: string}>} */
+export async function uploaded(file) {
+  if (file.size > LARGEST_UPLOAD) throw new Refusal(`${file.name} is larger than the limit of 16 MB.`);
+  try {
+    return { name: file.name, text: new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer()) };
+  } catch {
+    throw new Refusal(`${file.name} is not UTF-8 text. Save it with the UTF-8 encoding.`);
+  }
+}
+
+let plotly;
+
+/** plotly.js is large, so it loads once, when first wanted. */
+export function loadPlotly() {
+  return (plotly ??= new Promise((resolve) => {
+    document.head.append(h("script", { src: "plotly.js", onload: () => resolve(window.Plotly) }));
+  }));
+}
