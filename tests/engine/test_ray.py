@@ -96,9 +96,22 @@ def test_an_unreachable_address_is_a_prompt_clear_error(scheme, tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))  # ours, and not listening
         address = f"{scheme}127.0.0.1:{closed.getsockname()[1]}"
-        with pytest.raises(InputError, match=f"nothing answers at {address}"):
+        with pytest.raises(InputError, match=f"no cluster answers at {address}"):
             evodrome.train("cartpole", ray=address, out=tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+def test_another_programs_port_is_told_from_a_cluster(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+
+        def answer_as_a_dashboard():
+            with server.accept()[0] as caller:
+                caller.recv(100)
+                caller.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+
+        threading.Thread(target=answer_as_a_dashboard, daemon=True).start()
+        with pytest.raises(InputError, match="another program has that port"):
+            evodrome.train("cartpole", ray=f"127.0.0.1:{server.getsockname()[1]}", out=tmp_path)
 
 
 @pytest.mark.parametrize("address", ["", ":6379", "127.0.0.1:port", "http://127.0.0.1:99999"])

@@ -4,6 +4,7 @@ import contextlib
 import ipaddress
 import logging
 import os
+import re
 import signal
 import socket
 import threading
@@ -18,12 +19,15 @@ from evodrome.errors import EvodromeError, InputError
 
 _HEAD_PORT, _CLIENT_PORT = 6379, 10001
 _ANSWER_SECONDS = 5.0
+# Ray speaks gRPC, so it answers HTTP/2's greeting with a frame of settings (RFC 9113, 3.4).
+_HTTP2_SETTINGS = b"\x04"
+_HTTP2_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + bytes(3) + _HTTP2_SETTINGS + bytes(5)
 
 # Ray has no options for these. It reports lost workers on standard output, where --json goes.
 _QUIET: dict[str, Any] = {"worker.listen_error_messages": lambda *_: None}
 # Under `uv run`, it would copy the working folder and install everything again.
 _STARTING = _QUIET | {"ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV": False}
-# Its 20 attempts take minutes to give up on a port that is not a cluster's.
+# Its 20 attempts take minutes to give up on a cluster that has gone.
 _JOINING = _QUIET | {"ray_constants.NUM_REDIS_GET_RETRIES": 1}
 
 
@@ -82,7 +86,8 @@ def _connect(address: str, cores: int) -> None:
                 stack.enter_context(mock.patch(f"ray._private.{name}", value))
             ray.init(address, **options)
     except Exception as error:
-        reason = str(error.__cause__ or error).strip()
+        # Some of Ray's messages quote a whole traceback.
+        reason = re.sub(r"(?s)Traceback .*\n(?=\S)", "", str(error.__cause__ or error).strip())
         if address == "local":
             raise EvodromeError(f"Ray did not start: {reason}") from error
         raise InputError(
@@ -95,7 +100,7 @@ def _connect(address: str, cores: int) -> None:
 
 
 def _knock(address: str) -> tuple[str, bool]:
-    """The address with its port, and whether it is on loopback, if anything listens there."""
+    """The address with its port, and whether it is on loopback, if it answers as Ray would."""
     scheme, _, place = address.rpartition("://")
     try:
         parts = urlsplit(f"//{place}")
@@ -104,13 +109,17 @@ def _knock(address: str) -> tuple[str, bool]:
         port = parts.port or (_CLIENT_PORT if scheme else _HEAD_PORT)
         with socket.create_connection((parts.hostname, port), _ANSWER_SECONDS) as probe:
             peer = ipaddress.ip_address(probe.getpeername()[0])
+            if os.environ.get("RAY_USE_TLS", "0").lower() not in ("1", "true"):
+                probe.sendall(_HTTP2_GREETING)
+                if probe.recv(4)[3:] != _HTTP2_SETTINGS:
+                    raise ConnectionError("another program has that port")
     except ValueError:
         raise InputError(
             f"ray: expected local, auto, HOST:PORT or ray://HOST:PORT, got {address!r}."
         ) from None
     except OSError as error:
         raise InputError(
-            f"ray: nothing answers at {address} ({error.strerror or error}). Give the address "
+            f"ray: no cluster answers at {address} ({error.strerror or error}). Give the address "
             "that `ray start --head` printed, or use --ray local."
         ) from error
     return address if parts.port else f"{address}:{port}", peer.is_loopback
