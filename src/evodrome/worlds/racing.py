@@ -28,6 +28,7 @@ SPEED = 2.0  # units a tick
 TURN_COSINE, TURN_SINE = direction(2.0).tolist()  # of the degrees turned each tick
 SIGHT = 100.0
 LEFT, RIGHT = range(2)
+_USUAL_GAP = 30.0  # between a car and the wall beside it
 
 # In one tick the dart sweeps a pentagon: its own outline, drawn out behind by its speed.
 _FRONT, _SHOULDER, _BACK = np.float32(NOSE), np.float32(-TAIL), np.float32(-TAIL - SPEED)
@@ -39,8 +40,9 @@ class RacingSettings(DrivingSettings):
     """Fitness for each gate."""
     tick_reward: float = Field(1.0, ge=0, le=1e6)
     """Fitness for each tick alive, and for each that a finisher saves."""
-    centred: bool = False
-    """Give the sightlines from -1 to 1, and not from 0 to 1."""
+    contrast: float = Field(0.0, ge=0, le=1000)
+    """At 0, each input is distance / 100. Otherwise it is this times the distance's departure from
+    the usual: (d - 30) / (d + 30) to the sides, and (d - 100) / 50 ahead."""
 
 
 class Dart(NamedTuple):
@@ -93,9 +95,9 @@ class Racing(Driving):
     State = Dart
     inputs = MappingProxyType(
         {
-            "left": "free distance sideways from the left rear corner, as a share of 100 units",
-            "right": "free distance sideways from the right rear corner, as a share of 100 units",
-            "ahead": "free distance ahead of the nose, as a share of 100 units",
+            "left": "free distance sideways from the left rear corner, scaled",
+            "right": "free distance sideways from the right rear corner, scaled",
+            "ahead": "free distance ahead of the nose, scaled",
         }
     )
     actions = choice("left", "right")
@@ -111,8 +113,13 @@ class Racing(Driving):
     @staticmethod
     def observe(dart: Dart, settings: RacingSettings, episode: Episode) -> tuple[float, ...]:
         left, right, ahead = sightlines(dart, settings)
-        gain, shift = (2 / SIGHT, -1.0) if settings.centred else (1 / SIGHT, 0.0)
-        return left * gain + shift, right * gain + shift, ahead * gain + shift
+        if settings.contrast == 0.0:
+            return left / SIGHT, right / SIGHT, ahead / SIGHT
+        return (
+            settings.contrast * (left - _USUAL_GAP) / (left + _USUAL_GAP),
+            settings.contrast * (right - _USUAL_GAP) / (right + _USUAL_GAP),
+            settings.contrast * (ahead - SIGHT) * (2 / SIGHT),
+        )
 
     @staticmethod
     def step(
