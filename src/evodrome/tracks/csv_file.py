@@ -21,6 +21,8 @@ _COLUMNS = [
 ]
 _NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[\d.,' \u00a0\u202f]*([eE][-+]?\d+)?")
 _PLAIN = str.maketrans({"\u2212": "-", **dict.fromkeys("' \u00a0\u202f")})
+# In this order, because commas may be decimal marks and tabs may be padding.
+_SEPARATORS = [(";", ";"), ("|", r"\|"), ("\t", r"[^,\s]\t"), (None, r",\d+ +-?\d+,\d"), (",", ",")]
 _HUGE = 1e12
 _RACING_LINE = (
     "This looks like a racing line: the path that a car takes, without the road round it. "
@@ -68,29 +70,34 @@ def write_centre_line(track: Track) -> str:
 
 
 def _rows(text: str) -> Iterator[_Row]:
-    """The lines that hold anything, split at the separator that most of them use."""
+    """The lines that hold anything, split at the separator that they use."""
     lines = [entry for entry in enumerate(text.splitlines(), 1) if entry[1].strip()]
     if len(lines) > MAX_VERTICES:
         raise InputError(f"found {len(lines):,} lines, and the limit is {MAX_VERTICES:,}.")
-    sample = [line.strip() for _, line in lines if line.lstrip()[0] != "#"][:200]
-    shared = [mark for mark in ";|,\t" if 2 * sum(mark in line for line in sample) > len(sample)]
-    if "\t" in shared and not any(re.search(r"[;|,]\s*\t", line) for line in sample):
-        shared = ["\t"]  # any commas are decimal marks, since no tab merely pads one
+    separator = _separator([line.strip() for _, line in lines if line.lstrip()[0] != "#"][:200])
     for number, line in lines:
-        if not shared:
+        if not separator:
             cells = re.sub(r"#\s+", "#", line).split()
         elif '"' in line:
             try:
-                cells = next(csv.reader([line], delimiter=shared[0], skipinitialspace=True))
+                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             except csv.Error as error:
                 raise _Misfit(number, f"{error}.") from None
         else:
-            cells = line.split(shared[0])
+            cells = line.split(separator)
         cells = [cell.strip() for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
         if cells:
             yield _Row(number, cells)
+
+
+def _separator(lines: list[str]) -> str | None:
+    """What stands between the cells of most of these lines; None for spaces."""
+    for separator, sign in _SEPARATORS:
+        if 2 * sum(bool(re.search(sign, line)) for line in lines) > len(lines):
+            return separator
+    return None
 
 
 def _points(rows: list[_Row]) -> list[_Row]:

@@ -173,7 +173,7 @@ class Driving(World):
         if not states:
             return []
         best = max((state.progress for state in states), key=lambda progress: progress.passed)
-        gates = gate_lines(self.tracks[best.track], scene.GREEN)
+        gates = gate_lines(self.tracks[best.track], scene.GREEN, 2.0)
         first = (best.gate - best.net) % len(gates)
         return (gates[first:] + gates[:first])[: best.passed]
 

@@ -28,8 +28,8 @@ def track_scene(track: Track) -> scene.Scene:
 
 
 @functools.lru_cache(16)
-def gate_lines(track: Track, colour: str) -> list[scene.Shape]:
-    return [scene.Line(_points(gate), colour) for gate in track.gates]
+def gate_lines(track: Track, colour: str, width: float = 1.0) -> list[scene.Shape]:
+    return [scene.Line(_points(gate), colour, width) for gate in track.gates]
 
 
 def _walls(track: Track) -> list[scene.Shape]:

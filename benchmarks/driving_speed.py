@@ -1,0 +1,209 @@
+"""How fast the driving worlds run on one thread, what bounds them, and how tracks load.
+
+python -m benchmarks.driving_speed
+"""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import evodrome
+from benchmarks.timing import SHARED_DATA, best_seconds, report
+from evodrome.engine import world_callbacks
+from evodrome.engine.contract import draw_episodes
+from evodrome.engine.cpu import CpuEvaluator
+from evodrome.engine.tile import Batch, Tile
+from evodrome.experiments.setup import make_network
+from evodrome.experiments.tasks import make_task, task_kind
+from evodrome.numerics import compiled
+from evodrome.numerics.lanes import LANES
+from evodrome.numerics.words import call
+from evodrome.tracks import from_centre_line, read_centre_line, read_map, write_map
+from evodrome.tracks.course import course_of
+from evodrome.tracks.index import index_walls
+from tests.driving import csv_text, reference_of
+from tests.references.racing import Race
+from tests.references.speedway import Drive
+
+POPULATION = 100
+MAP = SHARED_DATA / "maps" / "map.txt"
+SMALL_TRACK = str(MAP) if MAP.exists() else "meadow"
+EVALUATOR = CpuEvaluator(1)
+
+
+def wavy_loop(count, radius):
+    """A closed line that bends everywhere, so that none of its walls can be merged."""
+    turn = np.arange(count) * (2 * np.pi / count)
+    reach = radius + 60 * np.sin(radius // 120 * turn)
+    return np.stack([reach * np.cos(turn), reach * np.sin(turn)], axis=1)
+
+
+class Crowd:
+    """A population of a classic recipe's champion, each a little changed."""
+
+    def __init__(self, recipe, track):
+        with tempfile.TemporaryDirectory() as folder:
+            run = evodrome.train(recipe, tracks=[track], seed=1, threads=1, out=Path(folder, "run"))
+            self.table = run.experiment.world
+            self.network = make_network(run.experiment.network, run.reader.header.interface)
+            champion = run.reader.champion()[1]
+        noise = np.random.default_rng(0).normal(1, 1e-3, (POPULATION, self.network.size))
+        self.genomes = (champion * noise).astype(np.float32)
+
+    def world(self, **changes):
+        return make_task(task_kind(self.table), self.table | changes)
+
+    def evaluation(self, world):
+        """A call that scores the crowd, and the steps that it takes."""
+        episodes = draw_episodes(world, 1, 1, "benchmark")
+        evaluate = partial(EVALUATOR.evaluate, world, self.network, self.genomes, episodes)
+        return evaluate, evaluate().steps.sum()
+
+    def numpy_network(self, index, activation):
+        """One car's network as NumPy calls."""
+        hidden, output = self.network.layers
+        parts = np.split(self.genomes[index], self.network.layer_bounds[1:-1])
+        first, second = (
+            part.reshape(x.size, -1) for part, x in zip(parts, self.network.layers, strict=True)
+        )
+        w1, w2 = first[:, hidden.biased :].copy(), second[:, output.biased :].copy()
+        b1, b2 = first[:, 0] * hidden.biased, second[:, 0] * output.biased
+        return lambda seen: int((w2 @ activation(w1 @ seen + b1) + b2).argmax())
+
+
+def relu(total):
+    return np.maximum(total, 0)
+
+
+def sigmoid(total):
+    return 1 / (1 + np.exp(-total))
+
+
+def against_reference(name, crowd, reference, activation, target):
+    world, ticks = crowd.world(), 300
+    evaluate, steps = crowd.evaluation(world)
+    act = crowd.numpy_network(0, activation)
+
+    def plain():
+        car = reference_of(reference, world)
+        while not car.done and car.ticks < ticks:
+            car.step(act(np.array(car.observe(), np.float32)))
+        return car.ticks
+
+    seconds = best_seconds({"ours": evaluate, "plain": plain}, 5)
+    ours = seconds["ours"] / steps
+    report(f"{name}, population 100", 1e-6 / ours, "M steps/s")
+    report(f"{name} against plain Python", seconds["plain"] / plain() / ours, target=target)
+
+
+def many_walls(crowd):
+    line = wavy_loop(2000, 4500)
+    road = {"name": "road.csv", "text": csv_text(line / 10, 5, 5)}
+    grid = {"name": "grid.txt", "text": write_map(from_centre_line(line, 50, 50))}
+    worlds = {
+        "small": crowd.world(),
+        "centre line": crowd.world(tracks=[road]),
+        "map.txt": crowd.world(tracks=[grid]),
+    }
+    # Scattered over the track, so that each car reads walls of its own.
+    runs, steps = {}, {}
+    for name, world in worlds.items():
+        scattered = make_task(
+            type(world), world.settings.model_dump() | {"random_start": True, "steps": 2000}
+        )
+        episodes = draw_episodes(scattered, 3 * POPULATION, 1, "benchmark")
+        runs[name] = partial(
+            EVALUATOR.evaluate, scattered, crowd.network, crowd.genomes[:1], episodes
+        )
+        steps[name] = runs[name]().steps.sum()
+    cost = {name: seconds / steps[name] for name, seconds in best_seconds(runs).items()}
+    for name in ("centre line", "map.txt"):
+        what = f"racing step on {len(worlds[name].tracks[0].segments):,} walls ({name}), over a small map's"
+        report(what, cost[name] / cost["small"], target="at most 2")
+
+
+@compiled
+def _repeat(times, address, arguments):
+    for _ in range(times):
+        call(address, arguments)
+
+
+def profile(name, crowd):
+    """The cost of each part of a step, on a full tile in mid-race. Returns the network's call."""
+    world = crowd.world(random_start=True)
+    compiled_world = world_callbacks.CompiledWorld(world, crowd.network.output_range, {})
+    episodes = draw_episodes(world, 4 * LANES, 1, "benchmark")
+    batch = Batch(compiled_world, crowd.network, crowd.genomes[:1], episodes)
+    tile, times = Tile(batch.tile_shape), 200
+
+    def fill(ticks):
+        batch.arguments[-3][:] = 0  # the queue starts again
+        tile.open(LANES)
+        tile.run(batch, ticks)
+
+    fill(times)
+    assert tile.living == LANES
+    sense = (
+        world_callbacks.OBSERVE,
+        LANES,
+        compiled_world.words,
+        tile.rows,
+        tile.values,
+        tile.scratch,
+    )
+    think = (LANES, tile.rows, *batch.program[:4], tile.weights, tile.values)
+    parts = {
+        "whole step": partial(fill, times),
+        "rays": partial(_repeat, times, batch.arguments[0], sense),
+        "network": partial(_repeat, times, batch.arguments[1], think),
+    }
+    cost = {part: seconds / times / LANES for part, seconds in best_seconds(parts).items()}
+    cost["moving, collisions, gates and the loop"] = (
+        cost["whole step"] - cost["rays"] - cost["network"]
+    )
+    for part, seconds in cost.items():
+        report(f"{name}: {part}", seconds * 1e9, "ns")
+    return cost["network"]
+
+
+def batched_networks(crowd, batched):
+    cars = [crowd.numpy_network(index, relu) for index in range(POPULATION)]
+    seen = np.full(10, 0.02, np.float32)
+    each = best_seconds({"numpy": lambda: [act(seen) for act in cars]}, 50)["numpy"] / POPULATION
+    report(
+        "speedway-classic's networks in a batch, against NumPy for each car",
+        each / batched,
+        target="100",
+    )
+
+
+def loading():
+    def load(read, text):
+        tracks = (read(text),)
+        return course_of(tracks), index_walls(tracks, 120.0), index_walls(tracks, 500.0)
+
+    lines = [wavy_loop(800 * size, 3000 * size) for size in (1, 10)]
+    forms = {
+        "centre line": (read_centre_line, [csv_text(line / 10, 5, 5) for line in lines]),
+        "map.txt": (read_map, [write_map(from_centre_line(line, 50, 50)) for line in lines]),
+    }
+    for form, (read, texts) in forms.items():
+        small, large = best_seconds({text: partial(load, read, text) for text in texts}, 2).values()
+        report(f"reading and indexing a {form} of 20,000 units", small * 1e3, "ms")
+        report("  and one ten times as long, over that", large / small, target="about 10")
+
+
+def main():
+    racing, speedway = Crowd("racing-classic", SMALL_TRACK), Crowd("speedway-classic", "meadow")
+    against_reference("racing", racing, Race, sigmoid, "500")
+    many_walls(racing)
+    against_reference("speedway", speedway, Drive, relu, "100")
+    profile("racing", racing)
+    batched_networks(speedway, profile("speedway-classic", speedway))
+    loading()
+
+
+if __name__ == "__main__":
+    main()
