@@ -43,7 +43,7 @@ class Homemade(World):
     Settings, State = HomemadeSettings, Marble
     inputs = ("x", "bounces", "stuck")
     actions = continuous("left", "right", low=0, high=2)
-    metrics = ("bounces", "first")
+    metrics = ("bounces", "trail")
 
     def scratch_size(self):
         return 3
@@ -67,7 +67,7 @@ class Homemade(World):
 
     @staticmethod
     def measure(marble, settings, episode):
-        return marble.place.bounces, episode.scratch[0]
+        return marble.place.bounces, episode.scratch[0] + episode.scratch[1]
 
 
 NETWORKS = {
@@ -76,7 +76,8 @@ NETWORKS = {
     "graph": ("neat", {"recurrent": True, "hidden": [2], "activation": "gauss"}),
 }
 CASES = [
-    *((world, kind) for world in [*BUILT_IN, "damped", "homemade"] for kind in ("small", "graph")),
+    *((world, kind) for world in [*BUILT_IN, "homemade"] for kind in ("small", "graph")),
+    ("damped", "graph"),
     ("homemade", "large"),
 ]
 

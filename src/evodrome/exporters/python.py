@@ -74,25 +74,22 @@ REMEMBERED = [$remembered]
 $tables''')
 
 _TANH = Template('''\
-TANH_NUMERATOR = floats([$numerator])
-TANH_DENOMINATOR = floats([$denominator])
-
-
-def polynomial(x, coefficients):
-    total = floats([0])
-    for coefficient in coefficients:
-        total[0] *= x
-        total[0] += coefficient
-    return total[0]
+P3, P2, P1, P0 = floats([$numerator])
+Q3, Q2, Q1, Q0 = floats([$denominator])
 
 
 def tanh(x):
-    """The approximation that the network evolved with."""
+    """The ratio of polynomials that the network evolved with."""
     x = clip(x, -$end, $end)
-    work = floats([x * x])
-    denominator = polynomial(work[0], TANH_DENOMINATOR)
-    work[0] = x * polynomial(work[0], TANH_NUMERATOR)
-    work[0] /= denominator
+    work = floats((P3, Q3, x * x))
+    square = work[2]
+    for p, q in ((P2, Q2), (P1, Q1), (P0, Q0)):
+        work[0] *= square
+        work[0] += p
+        work[1] *= square
+        work[1] += q
+    work[0] *= x
+    work[0] /= work[1]
     return work[0]''')
 
 _EXPRESSIONS = {
