@@ -9,7 +9,7 @@ from benchmarks.timing import report
 from evodrome.algorithms.neat import Neat, NeatSettings
 from evodrome.networks.graph import Graph, GraphSettings
 
-WARM_UP, TIMED, ROUNDS = 30, 7, 3
+WARM_UP, TIMED, ROUNDS = 30, 7, 5
 # genoxide's defaults, which are the paper's with normal nudges.
 SAME_RULES = {
     "species": 0,

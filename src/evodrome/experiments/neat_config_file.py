@@ -47,13 +47,17 @@ def _check_distribution(text: str) -> str:
     return "normal" if re.search("gauss|normal", text) else "uniform"
 
 
+def _split(names: Any) -> Any:
+    return names.replace(",", " ").split() if isinstance(names, str) else names
+
+
 def _within_reach(bound: float) -> float:
     return min(max(bound, -MAX_WEIGHT), MAX_WEIGHT)
 
 
 Names = Annotated[
     tuple[str, ...],
-    BeforeValidator(lambda text: text.replace(",", " ").split()),
+    BeforeValidator(_split),
     Field(min_length=1, max_length=100),
 ]
 # Users write inf for "no limit". The bounds still refuse NaN.
@@ -113,7 +117,7 @@ class Keys(Settings):
     activation_options: Names
     activation_mutate_rate: Chance
     aggregation_default: str = "random"
-    aggregation_options: Names = Field("sum")
+    aggregation_options: Names = ("sum",)
     aggregation_mutate_rate: Chance = 0.0
     enabled_default: bool | Literal["random", "none"] = True
     enabled_mutate_rate: Chance

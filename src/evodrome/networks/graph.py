@@ -115,9 +115,9 @@ class Graph(Network[Graphs]):
         code = np.empty(count + len(genes) + 2 * nodes, np.int32)
         weights = np.empty(len(genes), np.float32)
         starts = np.zeros((2, count + 1), np.int64)
-        scratch = np.empty((4, genomes.sizes.max(initial=0) + 1), np.int64)
+        scratch = np.empty((4, genomes.sizes.max() + 1), np.int64)
         shared = (genes, genomes.starts, self.inputs, self._slopes, code, weights, starts, scratch)
-        hidden = max((_decode(*piece, *shared) for piece in pieces(count, len(genes))), default=0)
+        hidden = max(_decode(first, last, *shared) for first, last in pieces(count, len(genes)))
         (code_starts, weight_starts), (code_end, weight_end) = starts[:, :-1], starts[:, -1]
         slots = self.inputs + self.outputs + hidden
         return Program(code[:code_end], code_starts, weights[:weight_end], weight_starts, slots)

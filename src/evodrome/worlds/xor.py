@@ -20,7 +20,7 @@ class XorSettings(Settings):
 class Answers(NamedTuple):
     error: float  # summed over the patterns so far
     correct: int  # answers on the right side of 0.5
-    latest: float
+    given: tuple[float, float, float, float]  # the latest last
 
 
 @kernel
@@ -42,7 +42,7 @@ class Xor(World):
 
     @staticmethod
     def reset(settings: XorSettings, episode: Episode) -> Answers:
-        return Answers(0.0, 0, 0.0)
+        return Answers(0.0, 0, (0.0, 0.0, 0.0, 0.0))
 
     @staticmethod
     def observe(state: Answers, settings: XorSettings, episode: Episode) -> tuple[float, float]:
@@ -55,7 +55,8 @@ class Xor(World):
     ) -> tuple[Answers, float, bool]:
         a, b = pattern(episode.tick)
         miss = abs(action[0] - (a ^ b))
-        answers = Answers(state.error + miss, state.correct + (miss < 0.5), action[0])
+        given = state.given[1], state.given[2], state.given[3], action[0]
+        answers = Answers(state.error + miss, state.correct + (miss < 0.5), given)
         done = episode.tick == PATTERNS - 1
         score = PATTERNS - answers.error
         return answers, score * score if done else 0.0, done
@@ -79,11 +80,12 @@ class Xor(World):
         return scene.Scene((-0.7, -2.4, 3.7, 0.8), shapes)
 
     def draw(self, state: Answers, episode: Episode) -> Sequence[scene.Shape]:
-        if not episode.tick:
-            return ()
-        a, b = pattern(episode.tick - 1)
-        colour = scene.GREEN if abs(state.latest - (a ^ b)) < 0.5 else scene.RED
-        return [scene.Circle(episode.tick - 1, -2 * state.latest, 0.08, colour)]
+        dots = []
+        for tick, answer in enumerate(state.given[PATTERNS - episode.tick :]):
+            a, b = pattern(tick)
+            colour = scene.GREEN if abs(answer - (a ^ b)) < 0.5 else scene.RED
+            dots.append(scene.Circle(tick, -2 * answer, 0.05, colour))
+        return dots
 
     def draw_senses(self, state: Answers, episode: Episode) -> Sequence[scene.Shape]:
         return [scene.Reading("correct", state.correct), scene.Reading("error", state.error)]

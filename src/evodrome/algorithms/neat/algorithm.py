@@ -56,7 +56,7 @@ class Neat(Algorithm[Graphs]):
         couples, hints = choose_parents(ranking, offspring, settings, self._seed_for("parents"))
         brood = self._breeder.children(self._genomes, couples, self._seed_for("children"))
         living = offspring > 0
-        elders = Species(*(column[living] for column in species))
+        elders = Species._make(column[living] for column in species)
         self._settle(brood, hints, elders, self._steered_threshold(), self._next_id)
 
     def state(self) -> Arrays:

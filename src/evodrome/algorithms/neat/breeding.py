@@ -105,11 +105,11 @@ class Breeder:
         nodes = np.empty(sizes.max() + structure.MOST_NEW_GENES, np.int64)
         plan = (parents.genes, parents.starts, *couples, seed)
         rules = (self._rules, self._values, self._activations)
-        for piece in pieces(count, len(genes)):
-            _breeding(*piece, *plan, *rules, genes, starts, nodes)
+        for first, last in pieces(count, len(genes)):
+            _breeding(first, last, *plan, *rules, genes, starts, nodes)
             if self._switches:  # apart, so that most runs never compile it
                 options = self._rules, self._activations
-                _switching_of_genes(*piece, couples.other, seed, *options, genes, starts)
+                _switching_of_genes(first, last, couples.other, seed, *options, genes, starts)
         return Graphs(genes[: starts[-1]], starts)
 
 

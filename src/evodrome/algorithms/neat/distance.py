@@ -25,8 +25,8 @@ def find_founders(
     rules = (threshold, *coefficients, settings.distance == "paper")
     given = (genomes.genes, genomes.starts, hints, *rules, species, founders, sketches)
     count = 0
-    for piece in pieces(len(genomes), len(genomes.genes) * (1 + len(founders) // 8)):
-        count = _speciation(*piece, count, *given)
+    for first, last in pieces(len(genomes), len(genomes.genes) * (1 + len(founders) // 8)):
+        count = _speciation(first, last, count, *given)
     return species, founders[:count]
 
 

@@ -41,18 +41,21 @@ class Ranking:
         self.starts = self.sizes.cumsum() - self.sizes
         self.best_species = membership[fitness.argmax()]
 
-    def progress(self, measure: str) -> Scores:
+    def progress(self, measure: str) -> NDArray[Any]:
         """Each species' fitness, as stagnation judges it."""
         if measure == "mean":
             return np.bincount(self.membership, self.fitness / self.sizes[self.membership])
         if measure == "max":
-            return self.fitness[self.genomes[self.starts]]
+            return self._fitness_at(0)
         last = self.sizes - 1
         places = (last, last) if measure == "min" else (last // 2, self.sizes // 2)
-        upper, lower = (self.fitness[self.genomes[self.starts + at]] for at in places)
-        return upper / 2 + lower / 2
+        upper, lower = map(self._fitness_at, places)
+        return np.asarray(upper / 2 + lower / 2)
 
-    def shares(self, sharing: str) -> Scores:
+    def _fitness_at(self, rank: int | Positions) -> Scores:
+        return self.fitness.take(self.genomes[self.starts + rank])
+
+    def shares(self, sharing: str) -> NDArray[Any]:
         """Each species' summed shared fitness, which is its mean. Never negative or infinite."""
         if sharing == "rank":
             return np.bincount(self._owners, self._beaten) / self.sizes

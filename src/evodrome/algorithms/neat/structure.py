@@ -45,7 +45,8 @@ def add_node(genes: Any, start: int, end: int, seed: int, inputs: int, activatio
     split = _random_link(genes, start, end, _ENABLED, random_bits(seed, draws.WHICH_SPLIT))
     if split < 0:
         return end
-    source, target = np.int64(genes[split]["source"]), np.int64(genes[split]["node"])
+    source: Any = np.int64(genes[split]["source"])
+    target: Any = np.int64(genes[split]["node"])
     # The node runs just before the target, so a recurrent link stays one step late.
     low = max(inputs, source + 1 if source < target else 0)
     room = min(target, FIRST_OUTPUT) - low
