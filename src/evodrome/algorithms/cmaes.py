@@ -37,6 +37,9 @@ class CmaEsSettings(AlgorithmSettings):
     patience: int = Field(0, ge=0, le=1_000_000_000)
     """Restart after this many generations without a better fitness; 0 restarts only when the
     search has converged or broken down. Leave it at 0 under a curriculum."""
+    smoothing: float = Field(0.0, ge=0, lt=1)
+    """Patience follows a running mean of the best fitness, which keeps this share of itself in
+    each generation. Use about 0.9 where episodes vary, or one lucky one sets the record."""
 
 
 class Rates(NamedTuple):
@@ -94,7 +97,7 @@ class CmaEs(Strategy):
         self._covariance = self._factor = np.eye(size)
         self._step_path = self._shape_path = np.zeros(size)
         self._age = self._stalled = 0  # generations since the restart, and since its record
-        self._record = -math.inf
+        self._record = self._level = -math.inf
 
     def _sample(self, random: np.random.Generator) -> Weights:
         random.standard_normal(out=self._draws)  # (38)
@@ -107,6 +110,9 @@ class CmaEs(Strategy):
     def _update(self, fitness: NDArray[np.float64]) -> None:
         order = (-fitness).argsort(kind="stable")
         best = float(fitness[order[0]])
+        if (kept := self.settings.smoothing) and self._age:
+            best = kept * self._level + (1 - kept) * best
+        self._level = best
         self._age += 1
         self._stalled = 0 if best > self._record else self._stalled + 1
         self._record = max(self._record, best)
@@ -162,7 +168,7 @@ class CmaEs(Strategy):
 
     def state(self) -> Arrays:
         distribution = ("mean", "sigma", "covariance", "step_path", "shape_path")
-        names = (*distribution, "origin", "age", "stalled", "record")
+        names = (*distribution, "origin", "age", "stalled", "record", "level")
         return {name: np.asarray(getattr(self, f"_{name}")) for name in names}
 
     def restore(self, state: Mapping[str, NDArray[Any]], generation: int) -> None:
@@ -185,4 +191,5 @@ class CmaEs(Strategy):
         self._age = int(saved_array(state, "age", (), 0, generation))
         self._stalled = int(saved_array(state, "stalled", (), 0, generation))
         self._record = float(saved_array(state, "record", (), -math.inf, math.inf))
+        self._level = float(saved_array(state, "level", (), -math.inf, math.inf))
         self.generation, self._genomes = generation, None

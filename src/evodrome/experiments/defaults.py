@@ -5,9 +5,13 @@ from typing import Any
 from evodrome.engine.functions import FunctionTask
 from evodrome.worlds.contract import Task, World
 
-_HIDDEN = 8
-_MOST_FOR_CMAES = 600  # weights
-_MARGIN = 0.02  # of a threshold
+_HIDDEN = 16
+_MOST_FOR_CMAES = 1000  # weights
+# A goal lies this share above the threshold, and is cleared by this many standard errors.
+_MARGIN, _ERRORS = 0.02, 6.0
+# Restarts, because one search in six settles for a poor habit, such as spinning a pendulum.
+_CMAES = {"name": "cmaes", "population": 32, "step_size": 1.0, "patience": 30, "smoothing": 0.9}
+_PGPE = {"name": "pgpe", "population": 64}
 
 
 def default_tables(task: Task) -> dict[str, Any]:
@@ -25,16 +29,16 @@ def _environment_tables(task: Any) -> dict[str, Any]:
     inputs, outputs = len(task.inputs), len(task.actions.names)
     small = (inputs + 1) * _HIDDEN + (_HIDDEN + 1) * outputs <= _MOST_FOR_CMAES
     training: dict[str, Any] = {
-        "generations": 150,
-        "episodes": 2,
-        "validation_episodes": 64,
-        "validate_every": 5,
+        "generations": 300,
+        "episodes": 3,
+        "validation_episodes": 100,
+        "validate_every": 10,
     }
     if (threshold := task.spec.reward_threshold) is not None:
-        goal = float(threshold) + _MARGIN * abs(float(threshold))
-        training |= {"goal": {"fitness": {"at_least": goal}}, "goal_margin": 4.0}
+        goal = {"fitness": {"at_least": float(threshold) + _MARGIN * abs(float(threshold))}}
+        training |= {"goal": goal, "goal_margin": _ERRORS, "validate_every": 5}
     return {
-        "network": {"hidden": [_HIDDEN]},
-        "algorithm": {"name": "cmaes", "population": 32} if small else {"name": "pgpe"},
+        "network": {"hidden": [_HIDDEN], "activation": "relu"},
+        "algorithm": dict(_CMAES if small else _PGPE),
         "training": training,
     }
