@@ -13,8 +13,16 @@ _turn = threading.RLock()
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Limit BLAS for the block, and leave the rest of the user's program as it was."""
-    with _turn, _libraries().limit(limits=1):
-        yield
+    with _turn:
+        # threadpoolctl's own context manager takes several times as long as these calls.
+        before = [(library, library.get_num_threads()) for library in _libraries()]
+        for library, _ in before:
+            library.set_num_threads(1)
+        try:
+            yield
+        finally:
+            for library, threads in before:
+                library.set_num_threads(threads)
 
 
 @functools.cache
@@ -22,4 +30,4 @@ def _libraries() -> Any:
     """Finding the loaded libraries takes milliseconds, so it is done once."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api="blas").lib_controllers
