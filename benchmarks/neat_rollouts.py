@@ -1,7 +1,6 @@
 """Evolved NEAT networks on CartPole: the engine, beside neat-python with Gymnasium."""
 
 import functools
-import math
 
 import gymnasium
 import neat
@@ -19,11 +18,11 @@ PEER_GENOMES = 30  # an even sample, since the whole population would take it mi
 
 
 def peer_network(circuit: Circuit) -> neat.nn.FeedForwardNetwork:
-    """The same network, with a tanh that is quicker than neat-python's own."""
-    nodes = []
+    """The same network. neat-python's tanh is of 2.5 z, which the bias and the response undo."""
+    nodes, functions = [], (neat.activations.tanh_activation, neat.aggregations.sum_aggregation)
     for node in circuit.nodes:
         links = [(link.source, link.weight) for link in circuit.links if link.target == node.slot]
-        nodes.append((node.slot, math.tanh, sum, node.bias, 1.0, links))
+        nodes.append((node.slot, *functions, node.bias / 2.5, 1 / 2.5, links))
     return neat.nn.FeedForwardNetwork([0, 1, 2, 3], [4, 5], nodes)
 
 

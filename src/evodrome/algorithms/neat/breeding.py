@@ -30,6 +30,7 @@ UNCHANGED = -1  # in place of a second parent: the child is an exact copy
 _QUANTILE_BITS = 10
 _QUANTILES = 1 << _QUANTILE_BITS
 _ROLLS = 1 << (32 - _QUANTILE_BITS)
+_SPARE_GENES = 1 << 20
 
 _VALUE_RULES = np.dtype(
     [("new", "f4", _QUANTILES), ("nudges", "f4", _QUANTILES)]
@@ -100,12 +101,14 @@ class Breeder:
 
     def children(self, parents: Graphs, couples: Couples, seed: int) -> Graphs:
         count, sizes = len(couples.fitter), parents.sizes[couples.fitter]
-        genes = np.empty(sizes.sum() + structure.MOST_NEW_GENES * count, GENE)
+        room = int(sizes.sum()) + structure.MOST_NEW_GENES * count
+        # Rounded up, the allocator can reuse an earlier generation's pages as genomes grow.
+        genes = np.empty(min(1 << room.bit_length(), room + _SPARE_GENES), GENE)
         starts = np.zeros(count + 1, np.int64)
         nodes = np.empty(sizes.max() + structure.MOST_NEW_GENES, np.int64)
         plan = (parents.genes, parents.starts, *couples, seed)
         rules = (self._rules, self._values, self._activations)
-        for first, last in pieces(count, len(genes)):
+        for first, last in pieces(count, room):
             _breeding(first, last, *plan, *rules, genes, starts, nodes)
             if self._switches:  # apart, so that most runs never compile it
                 options = self._rules, self._activations
@@ -204,13 +207,12 @@ def _cross(genes: Any, start: int, end: int, mates: Any, span: Any, seed: int, r
         match = mates[np.uint64(mate)]
         if marking(match) == marking(gene):
             bits = random_bits(seed, draws.FIRST_GENE + 4 * (at - start))
-            picked = match["weight"] if bits & 1 else gene["weight"]
-            mean = np.float32(0.5) * (gene["weight"] + match["weight"])
-            gene["weight"] = mean if blending else picked
-            if gene["source"] == OWN:
-                gene["state"] = match["state"] if bits & 2 else gene["state"]
-            else:
-                gene["state"] = (gene["state"] & match["state"]) | (bits >= disabled_below)
+            # Arithmetic, because choosing between floats is a branch that no processor predicts.
+            theirs = np.float32(0.5) * np.float32(1 if blending else 2 * (bits & 1))
+            gene["weight"] = (np.float32(1) - theirs) * gene["weight"] + theirs * match["weight"]
+            activation = match["state"] if bits & 2 else gene["state"]
+            enabled = (gene["state"] & match["state"]) | (bits >= disabled_below)
+            gene["state"] = activation if gene["source"] == OWN else enabled
 
 
 @kernel
