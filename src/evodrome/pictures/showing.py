@@ -146,6 +146,23 @@ class Showing:
             for index, agent in enumerate(playback.agents())
         ]
 
+    def results_so_far(self, tick: int) -> list[Result]:
+        """How each agent would end if its episode stopped at this tick."""
+        agents = self._judged.agents_at(min(tick, self._limit))
+        results = []
+        for ((world, _, _), _), (state, episode, fitness, _) in zip(
+            self.members, agents, strict=True
+        ):
+            metrics = zip(world.metrics, world.measure(state, world.settings, episode), strict=True)
+            results.append(
+                Result(fitness, episode.tick, {name: float(value) for name, value in metrics})
+            )
+        return results
+
+    @cached_property
+    def _judged(self) -> _Reel:
+        return _Reel(self._casts, *self._episode)
+
     @property
     def length(self) -> int:
         """The tick of the last frame."""

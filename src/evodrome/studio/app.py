@@ -75,7 +75,7 @@ class Studio:
             "open-track": (drafting.Opening, drafting.opened),
             "entrant": (race.Entrant, self._entrant),
             "race": (race.Race, self._race),
-            "standings": (Ticket, lambda ticket: {"rows": race.standings(theatre.showing(ticket))}),
+            "standings": (Span, theatre.standings),
             "report": (Selection, lambda chosen: report_html(self._runs(chosen), workbench.codes)),
             "history": (Selection, lambda chosen: history_csv(self._runs(chosen))),
             "champion": (Named, self._champion_file),

@@ -54,7 +54,11 @@ def gallery() -> list[dict[str, Any]]:
             "name": world,
             "description": (built_in_world(world).__doc__ or "").partition("\n\n")[0],
             "recipes": [
-                {"name": name, "description": tables["description"]}
+                {
+                    "name": name,
+                    "description": tables["description"],
+                    "population": tables.get("algorithm", {}).get("population"),
+                }
                 for name, tables in recipes.items()
                 if tables["world"]["name"] == world
             ],

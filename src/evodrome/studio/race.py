@@ -67,12 +67,14 @@ def race_showing(race: Race, champions: Sequence[Champion]) -> Showing:
     return Showing(f"Race on {track.name}", casts, seed=0, number=0)
 
 
-def standings(showing: Showing) -> list[dict[str, Any]]:
+def standings(showing: Showing, tick: int) -> list[dict[str, Any]]:
     """Finishers by their time, then the others by distance. Equal results share a place."""
     rows: list[dict[str, Any]] = [
-        {"agent": agent, "steps": steps, "laps": 0.0, "finished": 0.0, "crashed": 0.0, **metrics}
-        for agent, (_, steps, metrics) in enumerate(showing.results)
+        {"agent": agent, "steps": steps, **metrics}
+        for agent, (_, steps, metrics) in enumerate(showing.results_so_far(tick))
     ]
+    if not {"laps", "finished"} <= rows[0].keys():
+        raise InputError("This replay is not a race.")
     merits = [(0, row["steps"]) if row["finished"] else (1, -row["laps"]) for row in rows]
     for row, merit in zip(rows, merits, strict=True):
         row["place"] = 1 + sum(other < merit for other in merits)

@@ -11,6 +11,7 @@ from evodrome.errors import InputError
 from evodrome.pictures.footage import agent_diagram, pack_frames, programme
 from evodrome.pictures.showing import Showing
 from evodrome.settings import Settings
+from evodrome.studio.race import standings
 
 _KEPT = 24
 _LONGEST_ANSWER = 0.12  # seconds of drawing, so that a seek or a click never waits behind more
@@ -42,20 +43,22 @@ class Theatre:
                 self._showings.popitem(last=False)
         return {"id": key, **programme(showing)}
 
-    def showing(self, ticket: Ticket) -> Showing:
-        return self._find(ticket)[0]
-
     def frames(self, span: Span) -> dict[str, Any]:
         showing, turn = self._find(span)
         ticks = range(span.first, span.first + span.count * span.stride, span.stride)
         with turn:
             return pack_frames(showing, ticks, span.agent, _LONGEST_ANSWER)
 
+    def standings(self, span: Span) -> dict[str, Any]:
+        showing, turn = self._find(span)
+        with turn:
+            return {"rows": standings(showing, span.first)}
+
     def length(self, ticket: Ticket) -> dict[str, Any]:
-        return {"length": self.showing(ticket).length}
+        return {"length": self._find(ticket)[0].length}
 
     def diagram(self, ticket: Ticket) -> dict[str, Any]:
-        return agent_diagram(self.showing(ticket), ticket.agent or 0)
+        return agent_diagram(self._find(ticket)[0], ticket.agent or 0)
 
     def _find(self, ticket: Ticket) -> tuple[Showing, threading.Lock]:
         with self._lock:

@@ -36,7 +36,7 @@ class DrivingSettings(WorldSettings):
     laps: int = Field(3, ge=1, le=MAX_LAPS, json_schema_extra=PRIMARY)
     """The laps that finish an episode."""
     random_start: bool = False
-    """Start each episode at a random gate, a little off the middle, and not on the track's start."""
+    """Start each episode at a random gate, a little off the middle, not on the track's start."""
     pace: float = Field(1.0, ge=0.1, le=1000)
     """The slowest mean speed that still finishes, in units a step. It sets the step limit."""
     steps: int = Field(MAX_STEPS, ge=1, le=MAX_STEPS)

@@ -17,7 +17,9 @@ export class Camera {
   get scale() {
     const [left, top, right, bottom] = this.bounds;
     const room = (pixels) => Math.max(pixels - 2 * MARGIN, pixels / 2);
-    return this.zoom * Math.min(room(this.width) / (right - left), room(this.height) / (bottom - top));
+    return (
+      this.zoom * Math.min(room(this.width) / (right - left), room(this.height) / (bottom - top))
+    );
   }
 
   /** Changes whenever the picture would. */
@@ -33,11 +35,17 @@ export class Camera {
   }
 
   toWorld(x, y) {
-    return [this.x + (x - this.width / 2) / this.scale, this.y + (y - this.height / 2) / this.scale];
+    return [
+      this.x + (x - this.width / 2) / this.scale,
+      this.y + (y - this.height / 2) / this.scale,
+    ];
   }
 
   toScreen(x, y) {
-    return [(x - this.x) * this.scale + this.width / 2, (y - this.y) * this.scale + this.height / 2];
+    return [
+      (x - this.x) * this.scale + this.width / 2,
+      (y - this.y) * this.scale + this.height / 2,
+    ];
   }
 
   pan(across, down) {

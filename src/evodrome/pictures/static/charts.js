@@ -7,27 +7,53 @@ const BREATH = 40; // milliseconds between two charts
 const [VISIBLE_PAUSE, HIDDEN_PAUSE] = [900, 4000]; // between two drawings of one chart
 
 /** @param {import("./plots.js").Plot} plot */
-function layout({ traces, whole, bare, keyless }, across) {
+function layout({ traces, whole, bare, keyless, fromZero }, across) {
   const axis = { gridcolor: GRID, zerolinecolor: GRID, automargin: true, exponentformat: "SI" };
   const brief = traces.every(({ x }) => (x.at(-1) ?? 0) < 8);
   return {
-    margin: { l: 44, r: 10, t: 24, b: 36 },
+    margin: { l: 44, r: 10, t: 12, b: 36 },
     paper_bgcolor: "#0000",
     plot_bgcolor: "#0000",
     font: { family: "system-ui, sans-serif", size: 11 },
-    xaxis: { ...axis, showgrid: false, title: { text: across, standoff: 4 }, ...(brief && { dtick: 1, range: [-0.2, 8] }) },
-    yaxis: { ...axis, hoverformat: ",.5~g", visible: !bare, fixedrange: true, ...(whole && { dtick: 1 }) },
+    xaxis: {
+      ...axis,
+      showgrid: false,
+      title: { text: across, standoff: 4, font: { size: 11 } },
+      ...(brief && { dtick: 1, range: [-0.2, 8] }),
+    },
+    yaxis: {
+      ...axis,
+      hoverformat: ",.5~g",
+      visible: !bare,
+      fixedrange: true,
+      ticklabelstandoff: 5,
+      rangemode: fromZero ? "tozero" : "normal",
+      ...(whole && { dtick: 1 }),
+    },
     showlegend: traces.length > 1 && !bare && !keyless,
-    legend: { orientation: "h", x: 1, xanchor: "right", y: 1, yanchor: "bottom", traceorder: "reversed", itemwidth: 30 },
+    legend: {
+      orientation: "h",
+      x: 1,
+      xanchor: "right",
+      y: 1,
+      yanchor: "bottom",
+      traceorder: "reversed",
+      itemwidth: 30,
+      tracegroupgap: 0,
+    },
     hovermode: bare ? "closest" : "x",
     hoverlabel: { namelength: 40 },
+    dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom", // a finger must scroll the page
     uirevision: across,
   };
 }
 
 export class Charts {
   element = h("section.charts", { "aria-label": "Charts" });
+  /** Once this is on the page, the first chart goes here and not with the others. */
+  featured = h("div.featured");
   #cards = new Map();
+  #sizes = new ResizeObserver(() => this.#redrawAll());
   #drawing = false;
 
   /**
@@ -37,7 +63,6 @@ export class Charts {
   constructor(plotly, onPick) {
     this.plotly = plotly;
     this.onPick = onPick;
-    new ResizeObserver(() => this.#redrawAll()).observe(this.element);
   }
 
   /** @param {import("./plots.js").Plot[]} plots */
@@ -45,7 +70,11 @@ export class Charts {
     for (const plot of plots) {
       if (!this.#cards.has(plot.title)) {
         const area = h("div.plot", { role: "img", "aria-label": `Chart of ${plot.title}` });
-        this.element.append(h("figure.card", {}, h("figcaption", {}, h("h3", {}, plot.title), plot.note), area));
+        const home = !this.#cards.size && this.featured.parentNode ? this.featured : this.element;
+        home.append(
+          h("figure.card.chart", {}, h("figcaption", {}, h("h3", {}, plot.title), plot.note), area),
+        );
+        this.#sizes.observe(area);
         this.#cards.set(plot.title, { area, drawn: -Infinity });
       }
       Object.assign(this.#cards.get(plot.title), { plot, across });
@@ -54,14 +83,16 @@ export class Charts {
   }
 
   async #redrawAll() {
-    const cards = [...this.#cards.values()];
-    for (const card of cards) card.stale = true;
+    for (const card of this.#cards.values()) card.stale = true;
     if (this.#drawing) return;
     this.#drawing = true;
     const plotly = await this.plotly;
     const isDue = ({ area, drawn, stale }) => {
       const { top, bottom } = area.getBoundingClientRect();
-      return stale && performance.now() > drawn + (top < innerHeight && bottom > 0 ? VISIBLE_PAUSE : HIDDEN_PAUSE);
+      return (
+        stale &&
+        performance.now() > drawn + (top < innerHeight && bottom > 0 ? VISIBLE_PAUSE : HIDDEN_PAUSE)
+      );
     };
     while (this.element.isConnected && [...this.#cards.values()].some(({ stale }) => stale)) {
       const [card] = [...this.#cards.values()].filter(isDue).sort((a, b) => a.drawn - b.drawn || 0);
@@ -76,7 +107,13 @@ export class Charts {
     const first = card.drawn === -Infinity;
     const size = { width: area.clientWidth, height: area.clientHeight };
     Object.assign(card, { stale: false, drawn: performance.now() });
-    await plotly.react(area, plot.traces, { ...layout(plot, across), ...size }, { displayModeBar: false, showTips: false });
-    if (first && this.onPick) area.on("plotly_click", ({ points }) => points[0] && this.onPick(points[0].x));
+    await plotly.react(
+      area,
+      plot.traces,
+      { ...layout(plot, across), ...size },
+      { displayModeBar: false, showTips: false },
+    );
+    if (first && this.onPick)
+      area.on("plotly_click", ({ points }) => points[0] && this.onPick(points[0].x));
   }
 }

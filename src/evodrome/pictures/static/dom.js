@@ -79,7 +79,7 @@ const ICONS = {
   flag: "M5 21V4h14l-3 4.5 3 4.5H5",
   fast: "M3 6l8 6-8 6zM13 6l8 6-8 6z",
   eye: "M2 12s3.5-7 10-7 10 7 10 7-3.5 7-10 7S2 12 2 12M12 9a3 3 0 1 0 .01 0",
-  theme: "M12 3a9 9 0 1 0 .01 0M12 3v18M12 8l4-4M12 13l7-6.5M12 18l9-8",
+  theme: "M20.5 14A8.5 8.5 0 1 1 10 3.5 7 7 0 0 0 20.5 14z",
 };
 
 /** @param {keyof ICONS} name */
@@ -93,7 +93,11 @@ export function button(name, label, onclick, classes = "") {
 }
 
 export function iconButton(name, label, onclick) {
-  return h("button.square", { type: "button", title: label, "aria-label": label, onclick }, icon(name));
+  return h(
+    "button.square",
+    { type: "button", title: label, "aria-label": label, onclick },
+    icon(name),
+  );
 }
 
 /** A command with a button that copies it. */
@@ -112,12 +116,27 @@ export function commandBox(command) {
 export function notice(problem, kind = "error", heading = "") {
   const text = h("p", {}, heading && h("strong", {}, `${heading} `), problem.message);
   const body = h("div", {}, text, problem.command && commandBox(problem.command));
-  return h(`div.notice.${kind}`, { role: kind === "error" ? "alert" : "note" }, icon("warning"), body);
+  return h(
+    `div.notice.${kind}`,
+    { role: kind === "error" ? "alert" : "note" },
+    icon("warning"),
+    body,
+  );
 }
 
 /** @param {Child[]} headings @param {Child[][]} rows */
 export function table(headings, rows) {
-  const head = h("tr", {}, headings.map((text) => h("th", { scope: "col" }, text)));
-  const body = rows.map((row) => h("tr", {}, row.map((cell) => h("td", {}, cell))));
+  const head = h(
+    "tr",
+    {},
+    headings.map((text) => h("th", { scope: "col" }, text)),
+  );
+  const body = rows.map((row) =>
+    h(
+      "tr",
+      {},
+      row.map((cell) => h("td", {}, cell)),
+    ),
+  );
   return h("div.scrolling", {}, h("table", {}, h("thead", {}, head), h("tbody", {}, body)));
 }

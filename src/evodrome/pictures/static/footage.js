@@ -61,7 +61,10 @@ export function unpackFrames(pack) {
       const [x, y] = take(2);
       return { x, y, gone: code % 2 === 1, shapes: shapes(code >> 1) };
     });
-    const closeup = "senses" in packed && { senses: shapes(packed.senses), values: take(packed.values) };
+    const closeup = "senses" in packed && {
+      senses: shapes(packed.senses),
+      values: take(packed.values),
+    };
     return (before = { tick, last, readings, shared, figures, ...closeup });
   });
 }
@@ -71,7 +74,9 @@ export function recorded({ packs, diagram, ...programme }) {
   const frames = packs.flatMap(unpackFrames);
   const end = frames.at(-1);
   const grain = frames[1]?.tick ?? 1;
-  const cut = end.last ? "" : `, first ${Math.floor((100 * end.tick) / programme.fullLength) || 1}%`;
+  const cut = end.last
+    ? ""
+    : `, first ${Math.floor((100 * end.tick) / programme.fullLength) || 1}%`;
   end.last = true;
   return {
     ...programme,

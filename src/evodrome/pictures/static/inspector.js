@@ -12,7 +12,14 @@ export class Inspector {
   #readings = h("dl.readings");
   #body = h("div");
   #hint = h("p.hint");
-  element = h("aside.card.inspector", { "aria-label": "Inspector" }, h("header", {}, this.#heading, this.#buttons), this.#hint, this.#body, this.#readings);
+  element = h(
+    "aside.card.inspector",
+    { "aria-label": "Inspector" },
+    h("header", {}, this.#heading, this.#buttons),
+    this.#hint,
+    this.#body,
+    this.#readings,
+  );
   /** @type {?Network} */
   #network = null;
   #champion = null;
@@ -34,11 +41,16 @@ export class Inspector {
   async show(source, agent) {
     const subject = (this.#subject = agent === null ? null : { source, agent });
     const choosable = source.agents > 1 && !source.grain;
-    refill(this.#buttons, [choosable, !subject], () => choosable && [
-      iconButton("left", "Previous agent (P)", () => this.select(-1)),
-      iconButton("right", "Next agent (N)", () => this.select(1)),
-      subject && iconButton("close", "Select no agent (Escape)", () => this.select(0)),
-    ]);
+    refill(
+      this.#buttons,
+      [choosable, !subject],
+      () =>
+        choosable && [
+          iconButton("left", "Previous agent (P)", () => this.select(-1)),
+          iconButton("right", "Next agent (N)", () => this.select(1)),
+          subject && iconButton("close", "Select no agent (Escape)", () => this.select(0)),
+        ],
+    );
     write(this.#hint, subject ? "" : "Click an agent on the stage to see what it sees and thinks.");
     this.#network = null;
     if (!subject) return this.#showChampion();
@@ -56,8 +68,12 @@ export class Inspector {
     this.frame = frame;
     if (frame.values) this.#network?.light(frame.values);
     const labels = frame.readings.map(([label]) => label);
-    refill(this.#readings, labels, () => labels.map((label) => h("div", {}, h("dt", {}, label), h("dd"))));
-    this.#readings.querySelectorAll("dd").forEach((cell, index) => write(cell, number(frame.readings[index][1])));
+    refill(this.#readings, labels, () =>
+      labels.map((label) => h("div", {}, h("dt", {}, label), h("dd"))),
+    );
+    this.#readings
+      .querySelectorAll("dd")
+      .forEach((cell, index) => write(cell, number(frame.readings[index][1])));
   }
 
   #showChampion() {

@@ -6,21 +6,34 @@ import { COLOURS, DASHES, plotsOfSeveral } from "./plots.js";
 import { algorithmName, compact, counted, duration, number, titled } from "./wording.js";
 
 const SCORE_KEYS = ["episodes", "unseen", "fitness", "fitness_ci95"];
-const DASH_LENGTHS = { solid: "none", dash: "7 5", dot: "2 3", dashdot: "7 3 2 3", longdash: "13 5" };
+const DASH_LENGTHS = {
+  solid: "none",
+  dash: "7 5",
+  dot: "2 3",
+  dashdot: "7 3 2 3",
+  longdash: "13 5",
+};
 
 /** A run's state as a word and a sign. */
 export function badge(run) {
   let [word, kind, sign] = ["Stopped", "idle", "stop"];
   if (run.active || run.status === "training") [word, kind, sign] = ["Training", "busy", "play"];
   else if (run.status === "damaged") [word, kind, sign] = ["Damaged", "bad", "warning"];
-  else if (run.status === "failed" || run.failure) [word, kind, sign] = ["Failed", "bad", "warning"];
-  else if (run.status === "finished") [word, kind, sign] = run.solved ? ["Solved", "good", "check"] : ["Finished", "idle", "flag"];
+  else if (run.status === "failed" || run.failure)
+    [word, kind, sign] = ["Failed", "bad", "warning"];
+  else if (run.status === "finished")
+    [word, kind, sign] = run.solved ? ["Solved", "good", "check"] : ["Finished", "idle", "flag"];
   else if (run.paused) [word, kind, sign] = ["Paused", "idle", "pause"];
   return h(`span.badge.${kind}`, {}, icon(sign), word);
 }
 
 export function byline(run) {
-  return [run.world, algorithmName(run.algorithm), counted(run.population, "agent"), `seed ${run.seed}`].join(" · ");
+  return [
+    run.world,
+    algorithmName(run.algorithm),
+    counted(run.population, "agent"),
+    `seed ${run.seed}`,
+  ].join(" · ");
 }
 
 function heldoutNote({ unseen, episodes, fitness_ci95: interval }) {
@@ -29,18 +42,40 @@ function heldoutNote({ unseen, episodes, fitness_ci95: interval }) {
 }
 
 export function figures(run) {
-  const tile = (label, value, note) => h("div.card", {}, h("dt", {}, label), h("dd", {}, h("b", {}, value), h("small", {}, note)));
-  const target = { goal: `until the goal, or ${number(run.budget)}`, forever: "until stopped" }[run.until];
+  const tile = (label, value, note) =>
+    h("div.card", {}, h("dt", {}, label), h("dd", {}, h("b", {}, value), h("small", {}, note)));
+  const target = { goal: `until the goal, or ${number(run.budget)}`, forever: "until stopped" }[
+    run.until
+  ];
   const means = Object.entries(run.heldout ?? {}).filter(([name]) => !SCORE_KEYS.includes(name));
-  const meansText = means.map(([name, mean]) => `${titled(name).toLowerCase()} ${number(mean)}`).join(", ");
+  const meansText = means
+    .map(([name, mean]) => `${titled(name).toLowerCase()} ${number(mean)}`)
+    .join(", ");
   return h(
     "dl.figures",
     {},
     tile("Generations", number(run.generations), target ?? `of ${number(run.until)}`),
-    run.stages > 1 && tile("Stages passed", `${Math.min(run.stages_passed, run.stages)} of ${run.stages}`, "of the curriculum"),
-    tile("Champion’s validation", number(run.validation), run.champion ? `born in generation ${number(run.champion.generation)}` : ""),
-    tile("Held-out score", number(run.heldout?.fitness), run.heldout ? [heldoutNote(run.heldout), h("br"), meansText] : "measured when the run ends"),
-    tile("Evaluations", number(run.evaluations), `${compact(run.steps)} steps in ${duration(run.seconds)}`),
+    run.stages > 1 &&
+      tile(
+        "Stages passed",
+        `${Math.min(run.stages_passed, run.stages)} of ${run.stages}`,
+        "of the curriculum",
+      ),
+    tile(
+      "Champion’s validation",
+      number(run.validation),
+      run.champion ? `born in generation ${number(run.champion.generation)}` : "",
+    ),
+    tile(
+      "Held-out score",
+      number(run.heldout?.fitness),
+      run.heldout ? [heldoutNote(run.heldout), h("br"), meansText] : "measured when the run ends",
+    ),
+    tile(
+      "Evaluations",
+      number(run.evaluations),
+      `${compact(run.steps)} steps in ${duration(run.seconds)}`,
+    ),
   );
 }
 
@@ -69,14 +104,27 @@ export class Overlay {
   constructor(plotly, naming) {
     this.charts = new Charts(plotly);
     this.naming = naming;
-    this.element = h("div.stack", {}, this.#table, h("label.row", {}, "Plot against", this.#across), this.charts.element);
+    this.element = h(
+      "div.stack",
+      {},
+      this.#table,
+      h("label.row", {}, "Plot against", this.#across),
+      this.charts.element,
+    );
   }
 
   show(runs) {
     this.#runs = runs;
     const key = (index) => {
-      const look = { stroke: COLOURS[index % COLOURS.length], "stroke-dasharray": DASH_LENGTHS[DASHES[index % DASHES.length]] };
-      return svg("svg", { class: "key long", viewBox: "0 0 36 6" }, svg("path", { d: "M0 3h36", ...look }));
+      const look = {
+        stroke: COLOURS[index % COLOURS.length],
+        "stroke-dasharray": DASH_LENGTHS[DASHES[index % DASHES.length]],
+      };
+      return svg(
+        "svg",
+        { class: "key long", viewBox: "0 0 36 6" },
+        svg("path", { d: "M0 3h36", ...look }),
+      );
     };
     const row = (run, index) => [
       h("span.row.tight", {}, key(index), this.naming(run.name)),
@@ -85,7 +133,11 @@ export class Overlay {
       ...[run.generations, run.validation, run.heldout?.fitness].map(number),
     ];
     const headings = ["Run", "Experiment", "State", "Generations", "Validation", "Held-out"];
-    refill(this.#table, runs.map((run) => [run.digest, run.status]), () => table(headings, runs.map(row)));
+    refill(
+      this.#table,
+      runs.map((run) => [run.digest, run.status]),
+      () => table(headings, runs.map(row)),
+    );
     this.charts.show(plotsOfSeveral(runs, this.#across.value), this.#across.value);
   }
 }

@@ -49,8 +49,11 @@ export class Painter {
   /** Start a picture on a colour, or on another painter's picture. */
   begin(ground) {
     const { canvas, pen, camera } = this;
-    const [width, height] = [camera.width, camera.height].map((size) => Math.ceil(size * devicePixelRatio));
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    const [width, height] = [camera.width, camera.height].map((size) =>
+      Math.ceil(size * devicePixelRatio),
+    );
+    if (canvas.width !== width || canvas.height !== height)
+      Object.assign(canvas, { width, height });
     pen.resetTransform();
     pen.globalAlpha = 1;
     if (ground instanceof Painter) pen.drawImage(ground.canvas, 0, 0);
@@ -71,7 +74,9 @@ export class Painter {
     shapes.forEach(({ style, at }, index) => {
       const to = next[index]?.at;
       const glides = to?.length === at.length && Math.hypot(to[0] - at[0], to[1] - at[1]) <= leap;
-      const value = glides ? (place) => at[place] + share * (to[place] - at[place]) : (place) => at[place];
+      const value = glides
+        ? (place) => at[place] + share * (to[place] - at[place])
+        : (place) => at[place];
       this.#shape(style, value, scale, shiftX, shiftY);
     });
   }
@@ -97,7 +102,11 @@ export class Painter {
   label(x, y, text, colour, lift = 22) {
     const { pen } = this;
     const [across, down] = this.camera.toScreen(x, y);
-    Object.assign(pen, { font: "600 12px system-ui, sans-serif", textAlign: "center", textBaseline: "middle" });
+    Object.assign(pen, {
+      font: "600 12px system-ui, sans-serif",
+      textAlign: "center",
+      textBaseline: "middle",
+    });
     const width = Math.min(pen.measureText(text).width, 150);
     pen.beginPath();
     pen.roundRect(across - width / 2 - 6, down - lift - 9, width + 12, 18, 5);
@@ -115,13 +124,20 @@ export class Painter {
     }
     pen.beginPath();
     if (kind === "circle") {
-      pen.arc(value(0) * scale + shiftX, value(1) * scale + shiftY, Math.abs(value(2)) * scale, 0, 2 * Math.PI);
+      pen.arc(
+        value(0) * scale + shiftX,
+        value(1) * scale + shiftY,
+        Math.abs(value(2)) * scale,
+        0,
+        2 * Math.PI,
+      );
     } else {
       let outside = 15; // the edges of the canvas that every point so far is beyond
       for (let place = 0; place < count; place += 2) {
         const x = value(place) * scale + shiftX;
         const y = value(place + 1) * scale + shiftY;
-        outside &= (x < 0) | ((x > camera.width) << 1) | ((y < 0) << 2) | ((y > camera.height) << 3);
+        outside &=
+          (x < 0) | ((x > camera.width) << 1) | ((y < 0) << 2) | ((y > camera.height) << 3);
         pen.lineTo(x, y);
       }
       if (outside) return;

@@ -5,7 +5,15 @@ import { h } from "./dom.js";
 import { unpackShapes } from "./footage.js";
 import { between, Painter, reachOf } from "./painter.js";
 
-export const TEAM_COLOURS = ["#ffd54a", "#6fe3ff", "#ff9ad5", "#9be37a", "#ffab70", "#c3a6ff", "#ffffff"];
+export const TEAM_COLOURS = [
+  "#ffd54a",
+  "#6fe3ff",
+  "#ff9ad5",
+  "#9be37a",
+  "#ffab70",
+  "#c3a6ff",
+  "#ffffff",
+];
 const WHITE = "#ffffff";
 const FOLLOWED_SIZE = 13; // pixels that a followed agent reaches
 const TINY = 2.5; // pixels; an agent smaller than this is followed from the start
@@ -38,7 +46,9 @@ export class Picture {
       this.#fresh = true;
     }
     const shape = (bounds[3] - bounds[1]) / (bounds[2] - bounds[0]);
-    const [width, height] = [Math.min(1, 1 / shape), Math.min(1, shape)].map((share) => 12 + share * MAP_SIZE);
+    const [width, height] = [Math.min(1, 1 / shape), Math.min(1, shape)].map(
+      (share) => 12 + share * MAP_SIZE,
+    );
     Object.assign(this.#map.camera, { width, height }).fit(bounds);
     this.#map.begin(background);
     this.#map.shapes(this.#scenery);
@@ -86,18 +96,23 @@ export class Picture {
     const painter = this.#painter;
     this.#beginOnScenery(source.background);
     painter.shapes(frame.shared);
-    const draw = (index, opacity) => painter.figure(frame.figures[index], next.figures[index], share, leap, opacity);
-    for (const gone of [true, false]) {
-      for (let index = frame.figures.length - 1; index >= 0; index--) {
-        if (frame.figures[index].gone === gone && index !== agent) draw(index, agent === null ? 1 : 0.5);
-      }
-    }
+    const draw = (index, opacity) =>
+      painter.figure(frame.figures[index], next.figures[index], share, leap, opacity);
     if (agent !== null) {
       const [now, then] = [frame.figures[agent], next.figures[agent]];
       const stride = Math.hypot(then.x - now.x, then.y - now.y); // senses that move further have jumped
       painter.shapes(frame.senses ?? [], next.senses, share, 2 * stride);
+    }
+    for (const gone of [true, false]) {
+      for (let index = frame.figures.length - 1; index >= 0; index--) {
+        if (frame.figures[index].gone === gone && index !== agent)
+          draw(index, agent === null ? 1 : 0.5);
+      }
+    }
+    if (agent !== null) {
       draw(agent, 1);
-      if (source.agents > 1) painter.ring(...placeOf(agent), Math.min(now.reach * this.camera.scale + 6, 22), WHITE);
+      const radius = Math.min(Math.max(frame.figures[agent].reach * this.camera.scale + 6, 10), 22);
+      if (source.agents > 1) painter.ring(...placeOf(agent), radius, WHITE);
     }
     if (source.names) this.#paintNames(source.names, placeOf);
     if (this.camera.zoom > 1.5) this.#paintMap(frame);
@@ -107,7 +122,13 @@ export class Picture {
   /** The selected agent, or else the fittest that still runs. */
   #leader() {
     const { agent, frame } = this.#player;
-    return agent ?? Math.max(0, frame?.figures.findIndex((figure) => !figure.gone));
+    return (
+      agent ??
+      Math.max(
+        0,
+        frame?.figures.findIndex((figure) => !figure.gone),
+      )
+    );
   }
 
   #glideTo(x, y, seconds) {
@@ -133,18 +154,25 @@ export class Picture {
   /** Each name stands above its car, and higher where another name is in the way. */
   #paintNames(names, placeOf) {
     const taken = [];
-    names.forEach((name, agent) => {
+    const labels = names.map((name, agent) => {
       const [place, colour] = [placeOf(agent), TEAM_COLOURS[agent % TEAM_COLOURS.length]];
       const [x, y] = this.camera.toScreen(...place);
       const half = Math.min(3.6 * name.length, 75) + 6;
       const step = y < 110 ? -19 : 19;
       let lift = 1.25 * step;
-      const blocked = (other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y + lift) < 19;
+      const blocked = (other) =>
+        Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y + lift) < 19;
       while (taken.some(blocked)) lift += step;
       taken.push({ x, y: y - lift, half });
+      const stem = [
+        ...this.camera.toWorld(x, y - 10 * Math.sign(lift)),
+        ...this.camera.toWorld(x, y - lift),
+      ];
+      this.#painter.shapes([{ style: ["line", 4, `${colour}80`, 1], at: stem }]);
       this.#painter.ring(...place, 10, colour);
-      this.#painter.label(...place, name, colour, lift);
+      return [...place, name, colour, lift];
     });
+    for (const label of labels) this.#painter.label(...label);
   }
 
   #paintMap(frame) {
@@ -153,7 +181,12 @@ export class Picture {
     pen.translate(10, camera.height - map.height - 10);
     pen.drawImage(this.#map.canvas, 0, 0, map.width, map.height);
     pen.setLineDash([]);
-    Object.assign(pen, { strokeStyle: "#ffffff30", lineWidth: 1 }).strokeRect(0, 0, map.width, map.height);
+    Object.assign(pen, { strokeStyle: "#ffffff30", lineWidth: 1 }).strokeRect(
+      0,
+      0,
+      map.width,
+      map.height,
+    );
     pen.beginPath();
     pen.rect(0, 0, map.width, map.height);
     pen.clip();
@@ -164,7 +197,11 @@ export class Picture {
     }
     const ratio = map.scale / camera.scale;
     pen.strokeStyle = "#ffffffb0";
-    pen.strokeRect(...map.toScreen(...camera.toWorld(0, 0)), camera.width * ratio, camera.height * ratio);
+    pen.strokeRect(
+      ...map.toScreen(...camera.toWorld(0, 0)),
+      camera.width * ratio,
+      camera.height * ratio,
+    );
     pen.restore();
   }
 }

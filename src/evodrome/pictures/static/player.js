@@ -31,7 +31,9 @@ export class Player {
   /** The frame after `frame`, and the share of the way to it. */
   get next() {
     const [now, next] = this.#queue;
-    return next ? [next, Math.max(0, this.tick - now.tick) / (next.tick - now.tick)] : [this.frame, 0];
+    return next
+      ? [next, Math.max(0, this.tick - now.tick) / (next.tick - now.tick)]
+      : [this.frame, 0];
   }
 
   seek(tick) {
@@ -49,7 +51,8 @@ export class Player {
       this.frame = queue[0];
     }
     const newest = queue.at(-1);
-    const hungry = !newest || (this.playing && !newest.last && newest.tick < this.tick + LOOKAHEAD * rate);
+    const hungry =
+      !newest || (this.playing && !newest.last && newest.tick < this.tick + LOOKAHEAD * rate);
     if (hungry && !this.#asking) this.#ask(newest, rate).catch(this.onError);
   }
 

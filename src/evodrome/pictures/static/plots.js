@@ -4,11 +4,28 @@ import { titled } from "./wording.js";
 
 /**
  * @typedef {{name: string, columns: Record<string, any>}} Run
- * @typedef {{title: string, note?: string, traces: object[], wide?: boolean, whole?: boolean}} Plot
+ *
+ * @typedef {object} Plot
+ * @property {string} title
+ * @property {string} [note]
+ * @property {object[]} traces
+ * @property {boolean} [whole] whether its values are whole numbers
+ * @property {boolean} [fromZero] whether its axis must reach zero
+ * @property {boolean} [bare] without a vertical axis
+ * @property {boolean} [keyless] without a legend
  */
 
 // Mid-tones that read on a light page and on a dark one.
-export const COLOURS = ["#3987e5", "#e2762d", "#1fa97a", "#c865b8", "#b79a1c", "#7d78e8", "#dd5560", "#3aa7b8"];
+export const COLOURS = [
+  "#3987e5",
+  "#e2762d",
+  "#1fa97a",
+  "#c865b8",
+  "#b79a1c",
+  "#7d78e8",
+  "#dd5560",
+  "#3aa7b8",
+];
 export const DASHES = ["solid", "dash", "dot", "dashdot", "longdash"];
 const [BLUE, ORANGE, GREEN, , , VIOLET] = COLOURS;
 
@@ -17,15 +34,23 @@ const literal = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
 
 function line(x, y, name, color, style = {}) {
   const mode = x.length > 1 ? "lines" : "markers";
-  return { x, y, name: literal(name), mode, connectgaps: true, line: { color, width: 2, ...style } };
+  return {
+    x,
+    y,
+    name: literal(name),
+    mode,
+    connectgaps: true,
+    line: { color, width: 2, ...style },
+  };
 }
 
 function band(x, { mean, spread }) {
-  const edge = (sign) => mean.map((middle, row) => (middle === null ? null : middle + sign * spread[row]));
+  const edge = (sign) =>
+    mean.map((middle, row) => (middle === null ? null : middle + sign * spread[row]));
   const plain = { x, mode: "lines", line: { width: 0 }, hoverinfo: "skip", legendgroup: "spread" };
   return [
     { ...plain, y: edge(-1), showlegend: false },
-    { ...plain, y: edge(1), name: "spread (± 1 s.d.)", fill: "tonexty", fillcolor: `${ORANGE}2a` },
+    { ...plain, y: edge(1), name: "± 1 s.d.", fill: "tonexty", fillcolor: `${ORANGE}2a` },
   ];
 }
 
@@ -42,38 +67,66 @@ function stream(x, species) {
     hoveron: "fills",
     hoverinfo: "name",
   }));
-  return [{ ...plain, y: floor, fillcolor: "#0000", line: { width: 0 }, hoverinfo: "skip" }, ...bands];
+  return [
+    { ...plain, y: floor, fillcolor: "#0000", line: { width: 0 }, hoverinfo: "skip" },
+    ...bands,
+  ];
 }
 
 /** @param {Run} run @returns {Plot[]} */
 export function plotsOfOne({ columns }) {
   const x = columns.generation;
-  const single = (title, note, y, style) => y && { title, note, traces: [line(x, y, title.toLowerCase(), VIOLET, style)] };
+  const single = (title, note, y, style) =>
+    y && { title, note, fromZero: true, traces: [line(x, y, title.toLowerCase(), VIOLET, style)] };
   return [
     {
       title: "Fitness",
-      note: "in each generation’s training episodes",
-      traces: [...band(x, columns), line(x, columns.mean, "mean", ORANGE, { dash: "dot" }), line(x, columns.best, "best", BLUE)],
+      note: "in training episodes",
+      traces: [
+        ...band(x, columns),
+        line(x, columns.mean, "mean", ORANGE, { dash: "dot" }),
+        line(x, columns.best, "best", BLUE),
+      ],
     },
     {
       title: "Validation",
-      note: "fitness in the fixed episodes that choose the champion",
+      note: "the score that picks the champion",
       traces: [
-        { ...line(x, columns.validation, "challenger", BLUE), mode: "markers", marker: { color: BLUE, size: x.length > 60 ? 3 : 5 } },
+        {
+          ...line(x, columns.validation, "challenger", BLUE),
+          mode: "markers",
+          marker: { color: BLUE, size: x.length > 60 ? 3 : 5 },
+        },
         line(x, columns.champion, "champion", GREEN, { shape: "hv" }),
       ],
     },
     single("Diversity", "mean distance between two genomes", columns.diversity),
-    columns.species.length && { title: "Species", note: "each band is as thick as its species is large", traces: stream(x, columns.species), bare: true },
+    columns.species.length && {
+      title: "Species",
+      note: "a band for each, by its size",
+      traces: stream(x, columns.species),
+      bare: true,
+    },
     columns.links && {
       title: "Network size",
       note: "mean of the population",
-      traces: [line(x, columns.links, "links", BLUE), line(x, columns.nodes, "nodes", ORANGE, { dash: "dot" })],
+      traces: [
+        line(x, columns.links, "links", BLUE),
+        line(x, columns.nodes, "nodes", ORANGE, { dash: "dot" }),
+      ],
     },
-    columns.stage && { ...single("Curriculum stage", "the conditions in force", columns.stage, { shape: "hv" }), whole: true },
-    ...Object.entries(columns.curves).map(([name, y]) => single(`Curriculum: ${name}`, "the value in force", y)),
+    columns.stage && {
+      ...single("Curriculum stage", "the conditions in force", columns.stage, { shape: "hv" }),
+      whole: true,
+      fromZero: false,
+    },
+    ...Object.entries(columns.curves).map(([name, y]) =>
+      single(`Curriculum: ${name}`, "the value in force", y),
+    ),
     single("Step size", "how far the search reaches", columns.step_size),
-    ...Object.entries(columns.metrics).map(([name, y]) => single(`Mean ${titled(name).toLowerCase()}`, "of the population", y)),
+    ...Object.entries(columns.metrics).map(([name, y]) =>
+      single(`Mean ${titled(name).toLowerCase()}`, "of the population", y),
+    ),
   ].filter(Boolean);
 }
 
@@ -85,7 +138,9 @@ export function plotsOfSeveral(runs, across) {
     keyless: true,
     traces: runs.flatMap(({ name: run, columns }, index) => {
       const look = { dash: DASHES[index % DASHES.length], ...style };
-      return columns[name] ? [line(columns[across], columns[name], run, COLOURS[index % COLOURS.length], look)] : [];
+      return columns[name]
+        ? [line(columns[across], columns[name], run, COLOURS[index % COLOURS.length], look)]
+        : [];
     }),
   });
   return [

@@ -9,7 +9,9 @@ import { Stage } from "./stage.js";
 
 async function unpackPlotly() {
   const packed = new Blob([bytesOf(document.getElementById("plotly").textContent)]);
-  const code = await new Response(packed.stream().pipeThrough(new DecompressionStream("gzip"))).text();
+  const code = await new Response(
+    packed.stream().pipeThrough(new DecompressionStream("gzip")),
+  ).text();
   document.head.append(h("script", {}, code));
   return window.Plotly;
 }
@@ -25,29 +27,49 @@ function choices(label, names, choose) {
   return h("div.segments", { role: "group", "aria-label": label }, buttons);
 }
 
-function replay(run) {
+function replay(run, chart) {
   const stage = new Stage();
   stage.inspector.setChampion(run.champion?.diagram);
   if (run.unavailable) stage.say(run.unavailable);
   else {
-    const names = run.recordings.map(({ title, generation }) => (generation === null ? "Champion" : title));
-    const picker = choices("What to replay", names, (index) => stage.show(recorded(run.recordings[index])));
+    const names = run.recordings.map(({ title, generation }) =>
+      generation === null ? "Champion" : title,
+    );
+    const picker = choices("What to replay", names, (index) =>
+      stage.show(recorded(run.recordings[index])),
+    );
     if (names.length > 1) stage.element.append(h("div.programme", {}, picker));
   }
-  return h("div.theatre", {}, stage.element, stage.inspector.element);
+  return stage.withPanels(chart);
 }
 
 function chapter(run, heading) {
   const charts = new Charts(plotly);
+  const theatre = replay(run, charts.featured);
   charts.show(plotsOfOne(run));
   return [
-    h("header.heading", {}, h("div", {}, h("div.row", {}, h(heading, {}, run.name), badge(run)), h("p.hint", {}, byline(run)))),
+    h(
+      "header.heading",
+      {},
+      h(
+        "div",
+        {},
+        h("div.row", {}, h(heading, {}, run.name), badge(run)),
+        h("p.hint", {}, byline(run)),
+      ),
+    ),
     run.description && h("p", {}, run.description),
     findings(run),
-    replay(run),
+    theatre,
     figures(run),
     charts.element,
-    h("details.card", {}, h("summary", {}, "Settings"), h("pre", {}, run.settings), h("p.hint.digest", {}, `Digest ${run.digest}`)),
+    h(
+      "details.card",
+      {},
+      h("summary", {}, "Settings"),
+      h("pre", {}, run.settings),
+      h("p.hint.digest", {}, `Digest ${run.digest}`),
+    ),
   ];
 }
 
@@ -58,7 +80,18 @@ if (runs.length === 1) fill(main, chapter(runs[0], "h1"));
 else {
   const overlay = new Overlay(plotly, (name) => name);
   const chosen = h("div.stack");
-  const picker = choices("Run", runs.map(({ name }) => name), (index) => fill(chosen, chapter(runs[index], "h2")));
-  fill(main, h("h1", {}, `${runs.length} runs`), overlay.element, h("h2", {}, "One by one"), picker, chosen);
+  const picker = choices(
+    "Run",
+    runs.map(({ name }) => name),
+    (index) => fill(chosen, chapter(runs[index], "h2")),
+  );
+  fill(
+    main,
+    h("h1", {}, `${runs.length} runs`),
+    overlay.element,
+    h("h2", {}, "One by one"),
+    picker,
+    chosen,
+  );
   overlay.show(runs);
 }

@@ -28,9 +28,16 @@ export class Stage {
   #count = h("span");
   #cover = h("div.cover");
   #play = iconButton("pause", "Pause the replay", () => this.toggle());
-  #follow = iconButton("follow", "Follow (F)", () => this.#picture.follow(!this.#picture.following));
+  #follow = iconButton("follow", "Follow (F)", () =>
+    this.#picture.follow(!this.#picture.following),
+  );
   #clock = h("span.clock");
-  #scrubber = h("input", { type: "range", value: 0, "aria-label": "Step", oninput: () => this.#scrub() });
+  #scrubber = h("input", {
+    type: "range",
+    value: 0,
+    "aria-label": "Step",
+    oninput: () => this.#scrub(),
+  });
   #speed = h(
     "select",
     { "aria-label": "Replay speed", onchange: () => this.player?.seek(this.player.tick) },
@@ -79,6 +86,16 @@ export class Stage {
     requestAnimationFrame((time) => this.#animate(time));
   }
 
+  /** The stage, with the inspector and any other panels at its side. */
+  withPanels(...panels) {
+    return h(
+      "div.theatre",
+      {},
+      this.element,
+      h("div.stack.panels", {}, this.inspector.element, panels),
+    );
+  }
+
   /** @param {import("./footage.js").Source} source */
   show(source) {
     const before = this.player;
@@ -99,7 +116,12 @@ export class Stage {
   /** Cover the picture with words. @param {{message: string, command?: string}} words */
   say(words, busy = false) {
     this.#cover.hidden = false;
-    fill(this.#cover, busy ? [h("div.spinner"), h("p", { role: "status" }, words.message)] : notice(words, "advice"));
+    fill(
+      this.#cover,
+      busy
+        ? [h("div.spinner"), h("p", { role: "status" }, words.message)]
+        : notice(words, "advice"),
+    );
   }
 
   toggle() {
@@ -126,14 +148,18 @@ export class Stage {
   #selectNext(step) {
     const { agent, source } = this.player ?? {};
     if (!source || source.grain) return;
-    this.select(step ? ((agent ?? (step > 0 ? -1 : 0)) + step + source.agents) % source.agents : null);
+    this.select(
+      step ? ((agent ?? (step > 0 ? -1 : 0)) + step + source.agents) % source.agents : null,
+    );
   }
 
   #step(steps) {
     const { player } = this;
     const grain = player?.source.grain ?? 1;
     this.playing = false;
-    player?.seek(player.ended && !steps ? player.tick : (Math.round(player.tick / grain) + steps) * grain);
+    player?.seek(
+      player.ended && !steps ? player.tick : (Math.round(player.tick / grain) + steps) * grain,
+    );
   }
 
   #scrub() {
@@ -176,7 +202,10 @@ export class Stage {
     const { tick, agent, source } = this.player;
     if (this.#speed.value) return Number(this.#speed.value);
     if (agent !== null) return 1;
-    return Math.min(Math.max(tick / (source.rate * AUTO_AFTER * (source.names ? 4 : 1)), 1), AUTO_MOST);
+    return Math.min(
+      Math.max(tick / (source.rate * AUTO_AFTER * (source.names ? 4 : 1)), 1),
+      AUTO_MOST,
+    );
   }
 
   #animate(time) {
@@ -195,7 +224,11 @@ export class Stage {
 
   #showState({ frame, ended, source }, factor) {
     const tick = Math.floor(this.player.tick);
-    const [name, label] = ended ? ["again", "Play again"] : this.playing ? ["pause", "Pause the replay"] : ["play", "Play"];
+    const [name, label] = ended
+      ? ["again", "Play again"]
+      : this.playing
+        ? ["pause", "Pause the replay"]
+        : ["play", "Play"];
     const zoomed = this.#picture.camera.zoom > 1;
     const state = [name, this.#picture.following, zoomed, this.#length].join();
     if (state === this.#state && frame === this.inspector.frame) return;
@@ -211,7 +244,11 @@ export class Stage {
     this.#scrubber.value = this.#length === null ? 0 : tick;
     write(this.#clock, `${number(tick)} / ${number(this.#length)}`);
     const living = frame.figures.filter((figure) => !figure.gone).length;
-    const hurry = !this.#speed.value && factor >= 1.5 && !ended ? ` · ${Math.round(factor)}× speed` : "";
-    write(this.#count, source.agents > 1 ? `${number(living)} of ${number(source.agents)} left${hurry}` : "");
+    const hurry =
+      !this.#speed.value && factor >= 1.5 && !ended ? ` · ${Math.round(factor)}× speed` : "";
+    write(
+      this.#count,
+      source.agents > 1 ? `${number(living)} of ${number(source.agents)} left${hurry}` : "",
+    );
   }
 }

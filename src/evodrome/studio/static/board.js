@@ -5,7 +5,14 @@ import { h } from "../pictures/dom.js";
 import { Painter } from "../pictures/painter.js";
 
 export const SHEET = [0, 0, 1500, 1000];
-const [PAPER, GRID, WHITE, RED, BLUE, YELLOW] = ["#12161d", "#ffffff0d", "#e8ecf1", "#ef5350", "#4d9fff", "#ffd54a"];
+const [PAPER, GRID, WHITE, RED, BLUE, YELLOW] = [
+  "#12161d",
+  "#ffffff0d",
+  "#e8ecf1",
+  "#ef5350",
+  "#4d9fff",
+  "#ffd54a",
+];
 const REACH = 12; // pixels
 const MOST_HANDLES = 500; // on the screen at once
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -13,13 +20,17 @@ const KEYS =
   "The drawing board. The arrows move a cursor, finely with Shift. Enter clicks, M picks up or drops a point, " +
   "Delete erases one, Escape ends a wall, and plus and minus zoom.";
 
-const line = (points, colour, width = 1, dashed = false) => ({ style: ["line", 2 * points.length, colour, width, dashed], at: points.flat() });
+const line = (points, colour, width = 1, dashed = false) => ({
+  style: ["line", 2 * points.length, colour, width, dashed],
+  at: points.flat(),
+});
 
 export class Board {
   canvas = h("canvas", { tabindex: 0, role: "application", "aria-label": KEYS });
   camera = new Camera();
-  /** The checked track's shapes. */
+  /** The checked track's shapes, and its start. */
   scenery = [];
+  start = null;
   /** The part that the server blames. @type {?{part: string, index: number}} */
   fault = null;
   #painter = new Painter(this.canvas, this.camera);
@@ -33,7 +44,11 @@ export class Board {
     const { canvas, camera } = this;
     camera.widest = 0.1;
     camera.fit(SHEET);
-    camera.attach(canvas, { click: (x, y) => this.#click(x, y), change: () => this.paint(), grab: (x, y) => this.#grab(x, y) });
+    camera.attach(canvas, {
+      click: (x, y) => this.#click(x, y),
+      change: () => this.paint(),
+      grab: (x, y) => this.#grab(x, y),
+    });
     canvas.addEventListener("keydown", (event) => this.#press(event));
     canvas.addEventListener("pointermove", (event) => {
       [this.#cursor, this.#byKeys] = [[event.offsetX, event.offsetY], false];
@@ -52,7 +67,12 @@ export class Board {
 
   /** Show the whole sheet, and whatever has been drawn beyond it. */
   fit(sheet = SHEET) {
-    const grow = ([left, top, right, bottom], { at: [x, y] }) => [Math.min(left, x), Math.min(top, y), Math.max(right, x), Math.max(bottom, y)];
+    const grow = ([left, top, right, bottom], { at: [x, y] }) => [
+      Math.min(left, x),
+      Math.min(top, y),
+      Math.max(right, x),
+      Math.max(bottom, y),
+    ];
     this.camera.fit(this.sketch.handles().reduce(grow, sheet));
     this.paint();
   }
@@ -63,29 +83,44 @@ export class Board {
     painter.begin(PAPER);
     painter.shapes([...this.#grid(), ...this.scenery]);
     if (state.mode === "line") {
-      painter.shapes([line([...state.corners, ...state.corners.slice(0, 1)], `${BLUE}b0`, 1, true)]);
-      if (handles.length) painter.label(...handles[0].at, "Start", YELLOW);
+      painter.shapes([
+        line([...state.corners, ...state.corners.slice(0, 1)], `${BLUE}b0`, 1, true),
+      ]);
+      if (this.start) painter.label(this.start[0], this.start[1], "Start", YELLOW);
     } else {
       const arrow = handles.filter(({ part }) => part === "start").map(({ at }) => at.slice(0, 2));
-      painter.shapes([...state.walls.map((wall) => line(wall, WHITE, 2)), ...state.gates.map((gate) => line(gate, RED, 1.5)), line(arrow, YELLOW, 3)]);
-      const last = open && (tool === "start" ? state.start.slice(0, 2) : state[`${tool}s`].at(-1).at(-1));
-      if (last && this.#cursor) painter.shapes([line([last, this.camera.toWorld(...this.#cursor)], BLUE, 1, true)]);
+      painter.shapes([
+        ...state.walls.map((wall) => line(wall, WHITE, 2)),
+        ...state.gates.map((gate) => line(gate, RED, 1.5)),
+        line(arrow, YELLOW, 3),
+      ]);
+      const last =
+        open && (tool === "start" ? state.start.slice(0, 2) : state[`${tool}s`].at(-1).at(-1));
+      if (last && this.#cursor)
+        painter.shapes([line([last, this.camera.toWorld(...this.#cursor)], BLUE, 1, true)]);
       const numbered = this.camera.scale > 0.3 ? state.gates.entries() : [];
-      for (const [index, [a, b = a]] of numbered) painter.label((a[0] + b[0]) / 2, (a[1] + b[1]) / 2, index + 1, WHITE, 0);
+      for (const [index, [a, b = a]] of numbered)
+        painter.label((a[0] + b[0]) / 2, (a[1] + b[1]) / 2, index + 1, WHITE, 0);
       if (state.start) painter.label(...arrow[0], "Start", YELLOW);
     }
     this.#paintHandles(handles);
-    if (this.#byKeys) for (const radius of [1, REACH]) painter.ring(...this.camera.toWorld(...this.#cursor), radius, this.#held ? YELLOW : WHITE);
+    if (this.#byKeys)
+      for (const radius of [1, REACH])
+        painter.ring(...this.camera.toWorld(...this.#cursor), radius, this.#held ? YELLOW : WHITE);
   }
 
   #paintHandles(handles) {
     const [[left, top], [right, bottom]] = this.#corners();
-    const visible = handles.filter(({ at: [x, y] }) => x > left && x < right && y > top && y < bottom);
+    const visible = handles.filter(
+      ({ at: [x, y] }) => x > left && x < right && y > top && y < bottom,
+    );
     const colours = { point: BLUE, wall: WHITE, gate: RED, start: YELLOW };
     for (const { part, at } of visible.length > MOST_HANDLES ? [] : visible) {
       this.#painter.ring(at[0], at[1], part === "point" ? 6 : 3.5, colours[part], true);
     }
-    const blamed = handles.find(({ part, index }) => part === this.fault?.part && index === this.fault.index);
+    const blamed = handles.find(
+      ({ part, index }) => part === this.fault?.part && index === this.fault.index,
+    );
     if (!blamed) return;
     this.#painter.ring(blamed.at[0], blamed.at[1], 16, RED);
     this.#painter.label(blamed.at[0], blamed.at[1], "Look here", "#ff8580", -30);
@@ -98,8 +133,31 @@ export class Board {
   #grid() {
     const [[left, top], [right, bottom]] = this.#corners();
     const gap = 10 ** Math.ceil(Math.log10(15 / this.camera.scale));
-    const marks = (from, to) => Array.from({ length: (to - from) / gap + 2 }, (_, index) => (Math.floor(from / gap) + index) * gap);
-    return [...marks(left, right).map((x) => line([[x, top], [x, bottom]], GRID)), ...marks(top, bottom).map((y) => line([[left, y], [right, y]], GRID))];
+    const marks = (from, to) =>
+      Array.from(
+        { length: (to - from) / gap + 2 },
+        (_, index) => (Math.floor(from / gap) + index) * gap,
+      );
+    return [
+      ...marks(left, right).map((x) =>
+        line(
+          [
+            [x, top],
+            [x, bottom],
+          ],
+          GRID,
+        ),
+      ),
+      ...marks(top, bottom).map((y) =>
+        line(
+          [
+            [left, y],
+            [right, y],
+          ],
+          GRID,
+        ),
+      ),
+    ];
   }
 
   #place(x, y) {
@@ -119,18 +177,24 @@ export class Board {
   #grab(x, y) {
     const handle = this.sketch.handleAt(...this.#place(x, y));
     let moved = false;
-    return handle && ((toX, toY) => {
-      if (!moved) this.sketch.remember();
-      moved = true;
-      handle.move(this.#place(toX, toY)[0]);
-      this.onEdit();
-    });
+    return (
+      handle &&
+      ((toX, toY) => {
+        if (!moved) this.sketch.remember();
+        moved = true;
+        handle.move(this.#place(toX, toY)[0]);
+        this.onEdit();
+      })
+    );
   }
 
   #moveCursor([across, down], pixels) {
     const { width, height } = this.camera;
     const wanted = [this.#cursor[0] + across * pixels, this.#cursor[1] + down * pixels];
-    this.#cursor = [Math.min(Math.max(wanted[0], 0), width), Math.min(Math.max(wanted[1], 0), height)];
+    this.#cursor = [
+      Math.min(Math.max(wanted[0], 0), width),
+      Math.min(Math.max(wanted[1], 0), height),
+    ];
     this.camera.pan(this.#cursor[0] - wanted[0], this.#cursor[1] - wanted[1]);
     this.#held?.(...this.#cursor);
   }
@@ -140,19 +204,22 @@ export class Board {
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
     const cursor = (this.#cursor ??= [camera.width / 2, camera.height / 2]);
     const held = this.#held;
-    const action = event.ctrlKey || event.metaKey
-      ? key === "z" && (() => (sketch.undo(), this.onEdit()))
-      : {
-          ...(key in ARROWS && { [key]: () => this.#moveCursor(ARROWS[key], event.shiftKey ? 2 : 20) }),
-          Enter: () => held || this.#click(...cursor),
-          m: () => held || (this.#held = this.#grab(...cursor)),
-          Delete: () => this.#erase(...cursor),
-          Backspace: () => this.#erase(...cursor),
-          Escape: () => (sketch.use(sketch.tool), this.onEdit()),
-          "+": () => camera.zoomBy(1.5),
-          "=": () => camera.zoomBy(1.5),
-          "-": () => camera.zoomBy(1 / 1.5),
-        }[key];
+    const action =
+      event.ctrlKey || event.metaKey
+        ? key === "z" && (() => (sketch.undo(), this.onEdit()))
+        : {
+            ...(key in ARROWS && {
+              [key]: () => this.#moveCursor(ARROWS[key], event.shiftKey ? 2 : 20),
+            }),
+            Enter: () => held || this.#click(...cursor),
+            m: () => held || (this.#held = this.#grab(...cursor)),
+            Delete: () => this.#erase(...cursor),
+            Backspace: () => this.#erase(...cursor),
+            Escape: () => (sketch.use(sketch.tool), this.onEdit()),
+            "+": () => camera.zoomBy(1.5),
+            "=": () => camera.zoomBy(1.5),
+            "-": () => camera.zoomBy(1 / 1.5),
+          }[key];
     if (!action) return;
     event.preventDefault();
     this.#byKeys = true;

@@ -7,16 +7,30 @@ export const runLink = (name) => h("a.name", { href: `#/run/${encodeURIComponent
 
 export function heading(title, words, ...actions) {
   document.title = `${title} · Evodrome`;
-  return h("header.heading", {}, h("div", {}, h("h1", {}, title), h("p.hint", {}, words)), h("div.row", {}, actions));
+  return h(
+    "header.heading",
+    {},
+    h("div", {}, h("h1", {}, title), h("p.hint", {}, words)),
+    h("div.row", {}, actions),
+  );
 }
 
 /** A label over a control, with help and room for an error beneath. */
 export function field(label, control, help = "") {
   const id = `field-${crypto.randomUUID()}`;
-  const input = control.matches("input, select, textarea") ? control : control.querySelector("select, input");
+  const input = control.matches("input, select, textarea")
+    ? control
+    : control.querySelector("select, input");
   Object.assign(input, { id }).setAttribute("aria-describedby", `${id}-error ${id}-help`);
   const error = h("p.problem", { id: `${id}-error`, "aria-live": "polite" });
-  const element = h("div.field", {}, h("label", { for: id }, label), control, error, h("p.hint", { id: `${id}-help` }, help));
+  const element = h(
+    "div.field",
+    {},
+    h("label", { for: id }, label),
+    control,
+    error,
+    h("p.hint", { id: `${id}-help` }, help),
+  );
   const blame = (problem) => {
     input.ariaInvalid = Boolean(problem);
     fill(error, problem && [icon("warning"), problem[0].toUpperCase() + problem.slice(1)]);
@@ -26,13 +40,19 @@ export function field(label, control, help = "") {
 
 /** @param {[string, string][]} choices each one's value and text */
 export function select(choices, value, onchange) {
-  const options = choices.map(([each, text]) => h("option", { value: each, selected: each === value }, text));
+  const options = choices.map(([each, text]) =>
+    h("option", { value: each, selected: each === value }, text),
+  );
   return h("select", { onchange }, options);
 }
 
 /** Buttons of which one is pressed. @param {[any, ?string, string][]} choices value, icon and text */
 export function segments(label, choices, value, choose) {
-  const each = ([option, sign, text]) => Object.assign(button(sign, text, () => choose(option)), { ariaPressed: option === value });
+  const each = ([option, sign, text]) =>
+    Object.assign(
+      button(sign, text, () => choose(option)),
+      { ariaPressed: option === value },
+    );
   return h("div.segments", { role: "group", "aria-label": label }, choices.map(each));
 }
 
@@ -40,9 +60,17 @@ export function segments(label, choices, value, choose) {
 export function menu(sign, label, items) {
   const close = () => (element.open = false);
   const entries = items.map(([text, act]) => button(null, text, () => (close(), act())));
-  const element = h("details.menu", {}, h("summary.button", {}, icon(sign), label), h("div.card", {}, entries));
+  const element = h(
+    "details.menu",
+    {},
+    h("summary.button", {}, icon(sign), label),
+    h("div.card", {}, entries),
+  );
   element.addEventListener("keydown", (event) => event.key === "Escape" && close());
-  element.addEventListener("focusout", (event) => event.relatedTarget && !element.contains(event.relatedTarget) && close());
+  element.addEventListener(
+    "focusout",
+    (event) => event.relatedTarget && !element.contains(event.relatedTarget) && close(),
+  );
   return element;
 }
 
@@ -53,7 +81,12 @@ export function uploadButton(label, multiple, take) {
     if (input.files.length) take([...input.files]);
     input.value = "";
   });
-  return h("span.upload", {}, button("upload", label, () => input.click()), input);
+  return h(
+    "span.upload",
+    {},
+    button("upload", label, () => input.click()),
+    input,
+  );
 }
 
 /** A place that says what is being done, and why it failed if it does. */

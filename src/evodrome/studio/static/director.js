@@ -26,12 +26,21 @@ export class Director {
 
   #modes = h("div");
   #episodes = h("label.row");
-  #generations = h("select", { "aria-label": "Stored generation", onchange: () => this.play(Number(this.#generations.value)) });
+  #generations = h("select", {
+    "aria-label": "Stored generation",
+    onchange: () => this.play(Number(this.#generations.value)),
+  });
   element = h(
     "div.programme",
     { hidden: true },
     this.#modes,
-    h("div.row.stepper", {}, iconButton("left", "Earlier generation", () => this.#move(-1)), this.#generations, iconButton("right", "Later generation", () => this.#move(1))),
+    h(
+      "div.row.stepper",
+      {},
+      iconButton("left", "Earlier generation", () => this.#move(-1)),
+      this.#generations,
+      iconButton("right", "Later generation", () => this.#move(1)),
+    ),
     this.#episodes,
   );
 
@@ -62,8 +71,12 @@ export class Director {
   /** Play the stored generation nearest to this one, and then those after it. */
   play(generation) {
     const distance = (each) => Math.abs(each - generation);
-    const nearest = this.#run.stored.reduce((best, each) => (distance(each) < distance(best) ? each : best));
-    this.#choose(nearest === this.#run.stored.at(-1) ? "latest" : "stored", { generation: nearest });
+    const nearest = this.#run.stored.reduce((best, each) =>
+      distance(each) < distance(best) ? each : best,
+    );
+    this.#choose(nearest === this.#run.stored.at(-1) ? "latest" : "stored", {
+      generation: nearest,
+    });
   }
 
   #choose(mode, scene) {
@@ -75,7 +88,8 @@ export class Director {
   #move(step) {
     const { stored } = this.#run;
     const shown = this.scene?.generation ?? Infinity;
-    const other = step > 0 ? stored.find((each) => each > shown) : stored.findLast((each) => each < shown);
+    const other =
+      step > 0 ? stored.find((each) => each > shown) : stored.findLast((each) => each < shown);
     if (other !== undefined) this.play(other);
     else if (step > 0 && this.mode === "latest") this.catchUp();
   }
@@ -117,7 +131,12 @@ export class Director {
       return;
     }
     this.scene = { ...request, generation: answer.generation ?? undefined };
-    [this.#loading, this.#hurry, this.#shownAt, this.#endedAt] = [false, false, performance.now(), null];
+    [this.#loading, this.#hurry, this.#shownAt, this.#endedAt] = [
+      false,
+      false,
+      performance.now(),
+      null,
+    ];
     this.stage.show(streamed(answer));
     this.#showControls();
   }
@@ -126,15 +145,23 @@ export class Director {
     const { stored, active, status } = this.#run;
     if ((this.element.hidden = !this.scene)) return;
     const live = active || status === "training";
-    const modes = [["stored", null, "From the start"], ["latest", null, live ? "Live" : "Latest"], ["champion", null, "Champion"]];
+    const modes = [
+      ["stored", null, "From the start"],
+      ["latest", null, live ? "Live" : "Latest"],
+      ["champion", null, "Champion"],
+    ];
     const scenes = { stored: { generation: stored[0] }, latest: {}, champion: { champion: true } };
-    refill(this.#modes, [this.mode, live], () => segments("What to play", modes, this.mode, (mode) => this.#choose(mode, scenes[mode])));
+    refill(this.#modes, [this.mode, live], () =>
+      segments("What to play", modes, this.mode, (mode) => this.#choose(mode, scenes[mode])),
+    );
 
     const { generation } = this.scene;
     const listed = [...new Set([...stored, generation ?? stored[0]])].sort((a, b) => a - b);
     refill(this.#generations, [listed, generation], () => [
       generation === undefined && h("option", { disabled: true, selected: true }, "Generation…"),
-      listed.map((each) => h("option", { value: each, selected: each === generation }, `Generation ${number(each)}`)),
+      listed.map((each) =>
+        h("option", { value: each, selected: each === generation }, `Generation ${number(each)}`),
+      ),
     ]);
 
     const count = Math.min(this.stage.player.source.episodes, 32);
@@ -142,7 +169,14 @@ export class Director {
       this.#episode = target.selectedIndex;
       this.#load(this.scene);
     };
-    const option = (_, index) => h("option", { selected: index === this.#episode % count }, `Episode ${index + 1}`);
-    refill(this.#episodes, count, () => count > 1 && h("select", { "aria-label": "Episode", onchange }, Array.from({ length: count }, option)));
+    const option = (_, index) =>
+      h("option", { selected: index === this.#episode % count }, `Episode ${index + 1}`);
+    refill(
+      this.#episodes,
+      count,
+      () =>
+        count > 1 &&
+        h("select", { "aria-label": "Episode", onchange }, Array.from({ length: count }, option)),
+    );
   }
 }

@@ -10,11 +10,14 @@ import { call, coalesced, save, uploaded } from "./server.js";
 import { blank, Sketch } from "./sketch.js";
 import { openTrack } from "./tracks.js";
 
-const MODES = [["line", null, "Centre line"], ["walls", null, "Walls and gates"]];
+const MODES = [
+  ["line", null, "Centre line"],
+  ["walls", null, "Walls and gates"],
+];
 const TOOLS = {
   line: {
     point: "Click to add a point, or on the dashed line to insert one. Drag a point to move it.",
-    start: "Click the point where the cars should start.",
+    start: "Click the stretch of road where the cars should start.",
     erase: "Click a point to erase it. A right click does so with any tool.",
   },
   walls: {
@@ -30,20 +33,48 @@ export async function editorPage({ page }) {
   const { shipped } = await call("tracks");
   const sketch = new Sketch(memory.get("sketch") ?? blank());
   const board = new Board(sketch, edited);
-  const [tools, verdict, uses, messages] = [h("div.stack"), h("div", { role: "status" }), h("div.stack.uses"), new Messages()];
+  const [tools, verdict, uses, messages] = [
+    h("div.stack"),
+    h("div", { role: "status" }),
+    h("div.stack.uses"),
+    new Messages(),
+  ];
   let track = null; // the server's answer to the sketch as it is now
 
   const check = coalesced(async (isStale) => {
     const drawing = sketch.drawing();
-    const answer = typeof drawing === "string" ? { advice: drawing } : await call("draft", drawing).catch((error) => error);
+    const answer =
+      typeof drawing === "string"
+        ? { advice: drawing }
+        : await call("draft", drawing).catch((error) => error);
     board.scenery = answer.file ? unpackShapes(answer.scenery) : [];
+    board.start = answer.start;
     board.fault = answer.part ? answer : null;
     board.paint();
     if (isStale()) return;
     track = answer.file ? answer : null;
-    const bridge = track?.bridge && " It crosses itself, which only a centre-line CSV can describe.";
-    const sound = () => h("p.sound", {}, icon("check"), h("span", {}, `A lap is ${number(track.lap)} units, with ${track.gates.length} gates.`, bridge));
-    fill(verdict, track ? sound() : answer.advice ? h("p.hint", {}, answer.advice) : notice({ message: titled(answer.message[0]) + answer.message.slice(1) }));
+    const bridge =
+      track?.bridge && " It crosses itself, which only a centre-line CSV can describe.";
+    const sound = () =>
+      h(
+        "p.sound",
+        {},
+        icon("check"),
+        h(
+          "span",
+          {},
+          `A lap is ${number(track.lap)} units, with ${track.gates.length} gates.`,
+          bridge,
+        ),
+      );
+    fill(
+      verdict,
+      track
+        ? sound()
+        : answer.advice
+          ? h("p.hint", {}, answer.advice)
+          : notice({ message: titled(answer.message[0]) + answer.message.slice(1) }),
+    );
     showUses();
   });
 
@@ -68,7 +99,10 @@ export async function editorPage({ page }) {
   /** Walls begin as those of the centre line's track, so that it can be reshaped by hand. */
   function switchMode(mode) {
     const inherited = mode === "walls" && !sketch.state.walls.length && track && !track.bridge;
-    sketch.replace({ mode, ...(inherited && { walls: track.walls, gates: track.gates, start: track.start }) });
+    sketch.replace({
+      mode,
+      ...(inherited && { walls: track.walls, gates: track.gates, start: track.start }),
+    });
   }
 
   function showTools() {
@@ -76,7 +110,12 @@ export async function editorPage({ page }) {
     const choices = Object.keys(TOOLS[mode]).map((each) => [each, null, titled(each)]);
     refill(tools, [mode, tool], () => [
       segments("What to draw", MODES, mode, edit(switchMode)),
-      segments("Tool", choices, tool, edit((chosen) => sketch.use(chosen))),
+      segments(
+        "Tool",
+        choices,
+        tool,
+        edit((chosen) => sketch.use(chosen)),
+      ),
       h("p.hint.guide", {}, TOOLS[mode][tool]),
     ]);
   }
@@ -85,27 +124,59 @@ export async function editorPage({ page }) {
     const use = (act) => () => track && act(track.file);
     const go = (address) => use((file) => (memory.set("track", file), (location.hash = address)));
     refill(uses, track?.file.name ?? null, () => [
-      button("download", `Save as ${track?.file.name ?? "map.txt"}`, use(({ name, text }) => save(name, new Blob([text])))),
+      button(
+        "download",
+        `Save as ${track?.file.name ?? "map.txt"}`,
+        use(({ name, text }) => save(name, new Blob([text]))),
+      ),
       button("flag", "Race champions on it", go("#/race?drawn")),
-      h("div.row.tight", {}, RACING_WORLDS.map((world) => button("play", `Train ${world}`, go(`#/new/${world}?drawn`), ".primary"))),
+      h(
+        "div.row.tight",
+        {},
+        RACING_WORLDS.map((world) =>
+          button("play", `Train ${world}`, go(`#/new/${world}?drawn`), ".primary"),
+        ),
+      ),
     ]);
     for (const each of uses.querySelectorAll("button")) each.disabled = !track;
   }
 
-  const open = (wanted) => messages.attempt(async () => {
-    const { walls, gates, start, bounds, bridge } = await openTrack(await wanted);
-    if (bridge) throw new Error("This track has a bridge, which walls and gates cannot describe.");
-    sketch.replace({ mode: "walls", walls, gates, start });
-    edited();
-    board.fit(bounds);
-  });
+  const open = (wanted) =>
+    messages.attempt(async () => {
+      const { walls, gates, start, bounds, bridge } = await openTrack(await wanted);
+      if (bridge)
+        throw new Error("This track has a bridge, which walls and gates cannot describe.");
+      sketch.replace({ mode: "walls", walls, gates, start });
+      edited();
+      board.fit(bounds);
+    });
 
   const widthShown = h("output");
-  const slider = h("input", { type: "range", min: 50, max: 240, step: 5, oninput: edit(() => (sketch.state.width = slider.valueAsNumber)) });
+  const slider = h("input", {
+    type: "range",
+    min: 50,
+    max: 240,
+    step: 5,
+    oninput: edit(() => (sketch.state.width = slider.valueAsNumber)),
+  });
   const width = field("Width of the road", h("div.row.tight", {}, slider, widthShown));
-  const name = field("Name", h("input", { type: "text", maxlength: 100, oninput: edit(() => (sketch.state.name = name.input.value)) }));
-  const undo = button("undo", "Undo", edit(() => sketch.undo()));
-  const clear = () => sketch.replace(sketch.state.mode === "line" ? { corners: [] } : { walls: [], gates: [], start: null });
+  const name = field(
+    "Name",
+    h("input", {
+      type: "text",
+      maxlength: 100,
+      oninput: edit(() => (sketch.state.name = name.input.value)),
+    }),
+  );
+  const undo = button(
+    "undo",
+    "Undo",
+    edit(() => sketch.undo()),
+  );
+  const clear = () =>
+    sketch.replace(
+      sketch.state.mode === "line" ? { corners: [] } : { walls: [], gates: [], start: null },
+    );
   const lens = h(
     "div.lens",
     {},
@@ -113,13 +184,27 @@ export async function editorPage({ page }) {
     iconButton("minus", "Zoom out", () => board.zoom(1 / 1.5)),
     iconButton("fit", "Show everything", () => board.fit()),
   );
-  const changes = h("div.row", {}, undo, button(null, "Reverse", edit(() => sketch.reverse())), button(null, "Clear", edit(clear)));
+  const changes = h(
+    "div.row",
+    {},
+    undo,
+    button(
+      null,
+      "Reverse",
+      edit(() => sketch.reverse()),
+    ),
+    button(null, "Clear", edit(clear)),
+  );
   fill(
     page,
     heading(
       "Track editor",
       "Draw a track, then train on it or race your champions round it.",
-      menu("flag", "Start from", shipped.map((each) => [titled(each), () => open(each)])),
+      menu(
+        "flag",
+        "Start from",
+        shipped.map((each) => [titled(each), () => open(each)]),
+      ),
       uploadButton("Open a file", false, ([file]) => open(uploaded(file))),
     ),
     messages.element,
@@ -127,7 +212,15 @@ export async function editorPage({ page }) {
       "div.theatre",
       {},
       h("div.stage", {}, h("div.screen.board", {}, board.canvas, lens)),
-      h("div.card.stack.toolbox", {}, tools, width.element, changes, verdict, h("div.stack.foot", {}, name.element, uses)),
+      h(
+        "div.card.stack.toolbox",
+        {},
+        tools,
+        width.element,
+        changes,
+        verdict,
+        h("div.stack.foot", {}, name.element, uses),
+      ),
     ),
   );
   edited();

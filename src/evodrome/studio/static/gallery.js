@@ -6,19 +6,32 @@ import { heading } from "./controls.js";
 import { latestRuns } from "./runs.js";
 import { call } from "./server.js";
 
+const CROWD = 20; // agents
 const FEATURED = 5; // the others are reference tasks
 
-export const worldPicture = (name) => h("img", { src: `studio/worlds/${name}.webp`, alt: "", width: 800, height: 400 });
+export const worldPicture = (name) =>
+  h("img", { src: `studio/worlds/${name}.webp`, alt: "", width: 800, height: 400 });
 
 function card({ name, description, recipes }) {
-  const recipe = recipes.find((each) => each.name === name) ?? recipes[0];
+  // The best recipe may need so few agents that there is no crowd to watch.
+  const crowded = recipes.filter(({ population }) => (population ?? CROWD) >= CROWD);
+  const recipe =
+    [name, `${name}-classic`]
+      .map((wanted) => crowded.find((each) => each.name === wanted))
+      .find(Boolean) ?? recipes[0];
   const words = h("div", {}, h("h3", {}, titled(name)), h("p.hint", {}, description));
   return h("a.card.world", { href: `#/new/${recipe.name}` }, worldPicture(name), words);
 }
 
 /** @param {import("./main.js").Visit} visit */
 export async function galleryPage({ page, signal }) {
-  fill(page, heading("Watch a network learn", "Pick a world. Its first generation knows nothing; the best of each one breed the next."));
+  fill(
+    page,
+    heading(
+      "Watch a network learn",
+      "Pick a world. Its first generation knows nothing; the best of each one breed the next.",
+    ),
+  );
   const { worlds } = await call("worlds");
   const own = h(
     "div.card.world.own",
@@ -30,7 +43,12 @@ export async function galleryPage({ page, signal }) {
   page.append(
     h("div.worlds", {}, worlds.slice(0, FEATURED).map(card), own),
     latestRuns(signal),
-    h("div.section", {}, h("h2", {}, "Reference tasks"), h("p.hint", {}, "Standard problems, to check results against other people’s.")),
+    h(
+      "div.section",
+      {},
+      h("h2", {}, "Reference tasks"),
+      h("p.hint", {}, "Standard problems, to check results against other people’s."),
+    ),
     h("div.worlds.small", {}, worlds.slice(FEATURED).map(card)),
   );
 }

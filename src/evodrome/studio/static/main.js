@@ -39,12 +39,18 @@ async function route() {
   const [path, query] = location.hash.slice(2).split("?");
   const [section, name = ""] = path.split("/");
   const [show, link] = PAGES.get(section) ?? PAGES.get("");
-  for (const each of document.querySelectorAll("nav a")) each.ariaCurrent = each.getAttribute("href") === link ? "page" : null;
+  for (const each of document.querySelectorAll("nav a"))
+    each.ariaCurrent = each.getAttribute("href") === link ? "page" : null;
   const page = h("div.stack");
   fill(main, page);
   scrollTo(0, 0);
   try {
-    await show({ page, name: decodeURIComponent(name), query: new URLSearchParams(query), signal: visit.signal });
+    await show({
+      page,
+      name: decodeURIComponent(name),
+      query: new URLSearchParams(query),
+      signal: visit.signal,
+    });
   } catch (error) {
     fill(page, notice(error));
   }
@@ -52,12 +58,16 @@ async function route() {
 
 function switchTheme() {
   const root = document.documentElement;
-  const dark = (root.dataset.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches && "dark")) === "dark";
+  const dark =
+    (root.dataset.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches && "dark")) ===
+    "dark";
   memory.set("theme", (root.dataset.theme = dark ? "light" : "dark"));
 }
 
 if (memory.get("theme")) document.documentElement.dataset.theme = memory.get("theme");
-document.querySelector(".top").append(iconButton("theme", "Switch between light and dark", switchTheme));
+document
+  .querySelector(".top")
+  .append(iconButton("theme", "Switch between light and dark", switchTheme));
 addEventListener("hashchange", () => {
   main.focus({ preventScroll: true });
   route();
@@ -67,7 +77,10 @@ addEventListener("click", ({ target }) => {
   for (const open of document.querySelectorAll(".menu[open]")) open.open = open.contains(target);
 });
 repeat(new AbortController().signal, async () => {
-  document.querySelector(".offline").hidden = await call("hello").then(() => true, () => false);
+  document.querySelector(".offline").hidden = await call("hello").then(
+    () => true,
+    () => false,
+  );
   return HEARTBEAT;
 });
 route();

@@ -9,21 +9,55 @@ import { call, repeat, streamed, uploaded } from "./server.js";
 import { TrackPicker } from "./tracks.js";
 
 export const RACING_WORLDS = ["racing", "speedway"];
+const LAST_TICK = 1e9;
 
-const swatch = (agent) => h("span.swatch", { style: `background: ${TEAM_COLOURS[agent % TEAM_COLOURS.length]}` });
+const swatch = (agent) =>
+  h("span.swatch", { style: `background: ${TEAM_COLOURS[agent % TEAM_COLOURS.length]}` });
 
-function results(rows, names) {
-  const ending = ({ finished, crashed }) => (finished ? "Finished" : crashed ? "Crashed" : "Retired");
-  const gap = ({ finished, steps }) => (finished && steps > rows[0].steps ? `+${number(steps - rows[0].steps)}` : "");
+/** @param {boolean} over whether every car has stopped; until then the rows are as of `tick` */
+function results(rows, names, tick, over) {
+  const outcome = ({ finished, crashed, steps }) => {
+    if (finished) return `${number(steps)} steps`;
+    return crashed ? "Crashed" : over || steps < tick ? "Retired" : "Racing";
+  };
   const cells = (row) => [
     h("strong", {}, row.place),
     h("span.row.tight", {}, swatch(row.agent), names[row.agent]),
-    ending(row),
     row.laps.toFixed(2),
-    number(row.steps),
-    gap(row),
+    outcome(row),
   ];
-  return table(["Place", "Driver", "Result", "Laps", "Steps", "Behind"], rows.map(cells));
+  return table(["", "Driver", "Laps", "Result"], rows.map(cells));
+}
+
+/** The stage, beside a table that follows it. */
+function arenaFor(programme, names, signal) {
+  const [stage, title, rows] = [new Stage(), h("h2", {}, "Standings"), h("div")];
+  const skip = button("forward", "To the finish", () => stage.player.seek(LAST_TICK));
+  const board = h(
+    "section.card.stack.results",
+    { "aria-label": "Results" },
+    h("div.heading", {}, title, skip),
+    rows,
+  );
+  const element = stage.withPanels(board);
+  const replaced = new AbortController();
+  let shown = null;
+  stage.show({ ...streamed(programme), names });
+  repeat(AbortSignal.any([signal, replaced.signal]), async () => {
+    const { frame } = stage.player;
+    if (shown && !element.isConnected) replaced.abort();
+    else if (frame && frame.tick !== shown?.tick) {
+      const answer = await call("standings", {
+        id: programme.id,
+        first: (shown = frame).tick,
+      }).catch(() => null);
+      if (answer) fill(rows, results(answer.rows, names, frame.tick, frame.last));
+      fill(title, frame.last ? "Results" : "Standings");
+      skip.disabled = frame.last;
+    }
+    return 300;
+  });
+  return element;
 }
 
 /** The list of drivers, which outlasts a reload. */
@@ -39,14 +73,22 @@ class Grid {
 
   /** One bad file does not keep the others out. @param {(object | Promise<object>)[]} candidates */
   async add(candidates) {
-    const checked = await Promise.allSettled(candidates.map(async (candidate) => {
-      const entrant = await candidate;
-      return { ...entrant, ...(await call("entrant", entrant)) };
-    }));
+    const checked = await Promise.allSettled(
+      candidates.map(async (candidate) => {
+        const entrant = await candidate;
+        return { ...entrant, ...(await call("entrant", entrant)) };
+      }),
+    );
     for (const { value } of checked.filter(({ status }) => status === "fulfilled")) {
-      this.entrants.push({ ...value, name: this.#freeName(value.name.replace(/\.json$/i, "").slice(0, 60)) });
+      this.entrants.push({
+        ...value,
+        name: this.#freeName(value.name.replace(/\.json$/i, "").slice(0, 60)),
+      });
     }
-    fill(this.problems, checked.map(({ reason }) => reason && notice(reason)));
+    fill(
+      this.problems,
+      checked.map(({ reason }) => reason && notice(reason)),
+    );
     this.show();
   }
 
@@ -64,12 +106,22 @@ class Grid {
         "div.row.tight",
         {},
         swatch(agent),
-        h("input", { type: "text", value: entrant.name, maxlength: 60, "aria-label": `Name of driver ${agent + 1}`, oninput }),
+        h("input", {
+          type: "text",
+          value: entrant.name,
+          maxlength: 60,
+          "aria-label": `Name of driver ${agent + 1}`,
+          oninput,
+        }),
         h("span.hint", {}, `${entrant.world} · ${algorithmName(entrant.algorithm)}`),
         iconButton("close", `Remove ${entrant.name}`, remove),
       );
     };
-    const empty = h("p.empty", {}, "Drop champion.json files here. Each driver takes its file’s name, which you can change.");
+    const empty = h(
+      "p.empty",
+      {},
+      "Drop champion.json files here. Each driver takes its file’s name, which you can change.",
+    );
     fill(this.list, this.entrants.length ? this.entrants.map(row) : empty);
     memory.set("entrants", this.entrants);
     this.onChange();
@@ -77,7 +129,8 @@ class Grid {
 
   #freeName(wanted) {
     let name = wanted;
-    for (let copy = 2; this.entrants.some((each) => each.name === name); copy++) name = `${wanted} ${copy}`;
+    for (let copy = 2; this.entrants.some((each) => each.name === name); copy++)
+      name = `${wanted} ${copy}`;
     return name;
   }
 }
@@ -86,39 +139,44 @@ class Grid {
 export async function racePage({ page, query, signal }) {
   const [{ shipped }, { runs }] = await Promise.all([call("tracks"), call("runs")]);
   const [arena, messages] = [h("div.stack"), new Messages()];
-  const start = button("flag", "Start the race", () => messages.attempt(race, "Lining up…"), ".primary.large");
+  const start = button(
+    "flag",
+    "Start the race",
+    () => messages.attempt(race, "Lining up…"),
+    ".primary.large",
+  );
   const grid = new Grid(() => (start.disabled = !grid.entrants.length));
   const first = [(query.has("drawn") && memory.get("track")) || shipped[1]];
   const picker = new TrackPicker({ shipped, first, several: false, onChange() {} });
   const laps = field("Laps", h("input", { type: "text", value: 2, inputmode: "numeric" }));
 
   async function race() {
-    const entrants = grid.entrants.map(({ name, text, run }, agent) => ({ name: name.trim() || `Driver ${agent + 1}`, text, run }));
+    const entrants = grid.entrants.map(({ name, text, run }, agent) => ({
+      name: name.trim() || `Driver ${agent + 1}`,
+      text,
+      run,
+    }));
     const names = entrants.map(({ name }) => name);
     laps.blame("");
-    const programme = await call("race", { entrants, track: picker.tracks[0], laps: laps.input.value.trim() }).catch((error) => {
+    const programme = await call("race", {
+      entrants,
+      track: picker.tracks[0],
+      laps: laps.input.value.trim(),
+    }).catch((error) => {
       laps.blame(error.problems?.laps);
       throw error;
     });
-    const [stage, board, over] = [new Stage(), h("div.card.results", { role: "region", "aria-label": "Results" }), new AbortController()];
-    async function reveal() {
-      over.abort();
-      await messages.attempt(async () => fill(board, results((await call("standings", { id: programme.id })).rows, names)));
-    }
-    fill(board, h("div.heading", {}, h("p.hint", {}, "The results come when the last car has stopped."), button(null, "Show the results now", reveal)));
-    fill(arena, h("div.theatre", {}, stage.element, stage.inspector.element), board);
-    stage.show({ ...streamed(programme), names });
+    fill(arena, arenaFor(programme, names, signal));
     scrollTo(0, 0);
-    repeat(AbortSignal.any([signal, over.signal]), () => {
-      if (!board.isConnected) over.abort();
-      else if (stage.player.ended) reveal();
-      return 200;
-    });
   }
 
   const racers = runs.filter((run) => RACING_WORLDS.includes(run.world) && run.generations);
   const addRun = (name) => grid.add([{ name: name.slice(-60), run: name }]);
-  const ownRuns = h("select", { "aria-label": "A run whose champion to add" }, racers.map(({ name }) => h("option", { value: name }, name)));
+  const ownRuns = h(
+    "select",
+    { "aria-label": "A run whose champion to add" },
+    racers.map(({ name }) => h("option", { value: name }, name)),
+  );
   const addFiles = (files) => grid.add(files.map(uploaded));
   const ondrop = (event) => {
     event.preventDefault();
@@ -128,11 +186,33 @@ export async function racePage({ page, query, signal }) {
     "div.heading",
     {},
     uploadButton("Upload champions", true, addFiles),
-    racers.length > 0 && h("div.row.tight", {}, ownRuns, button("plus", "Add", () => addRun(ownRuns.value))),
+    racers.length > 0 &&
+      h(
+        "div.row.tight",
+        {},
+        ownRuns,
+        button("plus", "Add", () => addRun(ownRuns.value)),
+      ),
   );
-  const drivers = h("div.card.stack", { ondrop, ondragover: (event) => event.preventDefault() }, h("h2", {}, "Drivers"), adding, grid.problems, grid.list);
-  const course = h("div.card.stack.launch", {}, picker.preview, picker.field.element, laps.element, messages.element, start);
-  const words = "Champions of different runs on one track, from the same start and under the same rules.";
+  const drivers = h(
+    "div.card.stack",
+    { ondrop, ondragover: (event) => event.preventDefault() },
+    h("h2", {}, "Drivers"),
+    adding,
+    grid.problems,
+    grid.list,
+  );
+  const course = h(
+    "div.card.stack.launch",
+    {},
+    picker.preview,
+    picker.field.element,
+    laps.element,
+    messages.element,
+    start,
+  );
+  const words =
+    "Champions of different runs on one track, from the same start and under the same rules.";
   fill(page, heading("Race", words), arena, h("div.columns", {}, drivers, course));
   grid.show();
   const invited = query.get("run");

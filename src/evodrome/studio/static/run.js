@@ -10,11 +10,16 @@ import { menu, Messages, segments } from "./controls.js";
 import { RACING_WORLDS } from "./race.js";
 import { call, loadPlotly, repeat } from "./server.js";
 
-const PACES = [[true, "eye", "Every generation"], [false, "fast", "Full speed"]];
+const PACES = [
+  [true, "eye", "Every generation"],
+  [false, "fast", "Full speed"],
+];
 const MORE = [10, 100, 1000]; // generations to add to a finished run
 
 function reference(run) {
-  const commands = Object.entries(run.commands).map(([purpose, command]) => h("div", {}, h("p.hint", {}, purpose), commandBox(command)));
+  const commands = Object.entries(run.commands).map(([purpose, command]) =>
+    h("div", {}, h("p.hint", {}, purpose), commandBox(command)),
+  );
   return [
     h("details.card", {}, h("summary", {}, "In a terminal"), h("div.stack", {}, commands)),
     h("details.card", {}, h("summary", {}, "Settings"), h("pre", {}, run.settings)),
@@ -24,10 +29,23 @@ function reference(run) {
 /** @param {import("./main.js").Visit} visit */
 export function runPage({ page, name, signal }) {
   document.title = `${name} · Evodrome`;
-  const [state, words, actions, sharing] = [h("span", { role: "status" }), h("p.hint"), h("div.row"), h("div.row")];
-  const [notes, numbers, more, digest] = [h("div.stack"), h("div"), h("div.stack"), h("p.hint.digest")];
+  const [state, words, actions, sharing] = [
+    h("span", { role: "status" }),
+    h("p.hint"),
+    h("div.row"),
+    h("div.row"),
+  ];
+  const [notes, numbers, more, digest] = [
+    h("div.stack"),
+    h("div"),
+    h("div.stack"),
+    h("p.hint.digest"),
+  ];
   const [stage, messages] = [new Stage(), new Messages()];
-  const charts = new Charts(loadPlotly(), (generation) => director.scene && director.play(generation));
+  const charts = new Charts(
+    loadPlotly(),
+    (generation) => director.scene && director.play(generation),
+  );
   let [details, run, wishes, paced, busy] = [{}, {}, {}, true, false];
 
   function tell(wish) {
@@ -54,32 +72,54 @@ export function runPage({ page, name, signal }) {
   function trainingControls() {
     if (run.active) {
       const pace = !director.unavailable && segments("Pace", PACES, run.paced, setPace);
-      return [pace, button("pause", "Pause", () => command("pause")), button("stop", "Stop", () => command("stop"))];
+      return [
+        pace,
+        button("pause", "Pause", () => command("pause")),
+        button("stop", "Stop", () => command("stop")),
+      ];
     }
     if (run.status === "training") return h("span.hint", {}, "Started elsewhere; stop it there.");
-    if (run.status !== "finished") return run.status && button("play", "Resume", () => command("resume"), ".primary");
-    const further = MORE.map((count) => [`${count} more generations`, () => command("resume", { generations: run.generations + count })]);
-    return menu("play", "Train further", [...further, ["For ever", () => command("resume", { forever: true })]]);
+    if (run.status !== "finished")
+      return run.status && button("play", "Resume", () => command("resume"), ".primary");
+    const further = MORE.map((count) => [
+      `${count} more generations`,
+      () => command("resume", { generations: run.generations + count }),
+    ]);
+    return menu("play", "Train further", [
+      ...further,
+      ["For ever", () => command("resume", { forever: true })],
+    ]);
   }
 
   function sharingControls() {
     const stem = name.replaceAll("/", "-");
-    const get = (ending, request, content) => () => messages.download(`${stem}${ending}`, request, content());
+    const get = (ending, request, content) => () =>
+      messages.download(`${stem}${ending}`, request, content());
     const picture = (format) => get(`.${format}`, "picture", () => ({ ...director.scene, format }));
     const downloads = [
       ["Report (HTML)", get(".html", "report", () => ({ runs: [name] }))],
       ["History (CSV)", get(".csv", "history", () => ({ runs: [name] }))],
       ["Champion (JSON)", get(".json", "champion", () => ({ run: name }))],
-      ...(director.scene ? [["This replay (GIF)", picture("gif")], ["Its paths (PNG)", picture("png")]] : []),
+      ...(director.scene
+        ? [
+            ["This replay (GIF)", picture("gif")],
+            ["Its paths (PNG)", picture("png")],
+          ]
+        : []),
     ];
     const race = () => (location.hash = `#/race?${new URLSearchParams({ run: name })}`);
-    return [RACING_WORLDS.includes(run.world) && button("flag", "Race", race), menu("download", "Download", downloads)];
+    return [
+      RACING_WORLDS.includes(run.world) && button("flag", "Race", race),
+      menu("download", "Download", downloads),
+    ];
   }
 
   function show() {
     refill(state, [run.active, run.status, run.paused, run.failure], () => badge(run));
     refill(actions, [run.active, run.status, run.paced, director.unavailable], trainingControls);
-    refill(notes, [run.active, run.failure, run.error, run.diagnoses, run.warnings], () => findings(run));
+    refill(notes, [run.active, run.failure, run.error, run.diagnoses, run.warnings], () =>
+      findings(run),
+    );
     if (!run.generations) {
       const message = run.active ? run.notice || "Starting…" : "No generation has been stored.";
       refill(words, message, () => stage.say({ message }, run.active));
@@ -96,8 +136,18 @@ export function runPage({ page, name, signal }) {
   }
 
   const title = h("div", {}, h("div.row", {}, h("h1", {}, name), state), words);
-  const theatre = h("div.theatre", {}, stage.element, stage.inspector.element);
-  const body = h("div.stack", { hidden: true }, messages.element, notes, theatre, numbers, charts.element, more, digest);
+  const theatre = stage.withPanels(charts.featured);
+  const body = h(
+    "div.stack",
+    { hidden: true },
+    messages.element,
+    notes,
+    theatre,
+    numbers,
+    charts.element,
+    more,
+    digest,
+  );
   const trouble = h("div.stack");
   fill(page, h("header.heading", {}, title, h("div.row", {}, actions, sharing)), trouble, body);
 

@@ -6,7 +6,16 @@ import { algorithmName, number } from "../pictures/wording.js";
 import { heading, menu, Messages, runLink } from "./controls.js";
 import { call, loadPlotly, repeat } from "./server.js";
 
-const HEADINGS = ["Run", "State", "World", "Algorithm", "Generations", "Validation", "Held-out", "Last trained"];
+const HEADINGS = [
+  "Run",
+  "State",
+  "World",
+  "Algorithm",
+  "Generations",
+  "Validation",
+  "Held-out",
+  "Last trained",
+];
 const WHEN = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeStyle: "short" });
 const LATEST = 4;
 const MOST_ROWS = 200;
@@ -28,10 +37,20 @@ export function latestRuns(signal) {
   const element = h("div.stack");
   watchRuns(signal, ({ runs }) => {
     const latest = runs.slice(0, LATEST);
-    refill(element, latest, () => latest.length > 0 && [
-      h("div.section.heading", {}, h("h2", {}, "Latest runs"), h("a", { href: "#/runs" }, "All runs")),
-      h("div.card", {}, table(HEADINGS, latest.map(cells))),
-    ]);
+    refill(
+      element,
+      latest,
+      () =>
+        latest.length > 0 && [
+          h(
+            "div.section.heading",
+            {},
+            h("h2", {}, "Latest runs"),
+            h("a", { href: "#/runs" }, "All runs"),
+          ),
+          h("div.card", {}, table(HEADINGS, latest.map(cells))),
+        ],
+    );
   });
   return element;
 }
@@ -48,11 +67,21 @@ function downloads(messages, names) {
 export function runsPage({ page, signal }) {
   const [chosen, list, where] = [new Set(), h("div.card"), h("span")];
   let latest = [];
-  const overlay = button(null, "Lay over one another", () => {
-    location.hash = `#/overlay?${new URLSearchParams([...chosen].map((name) => ["run", name]))}`;
-  }, ".primary");
+  const overlay = button(
+    null,
+    "Lay over one another",
+    () => {
+      location.hash = `#/overlay?${new URLSearchParams([...chosen].map((name) => ["run", name]))}`;
+    },
+    ".primary",
+  );
   overlay.disabled = true;
-  const search = h("input", { type: "search", placeholder: "Filter", "aria-label": "Filter the runs", oninput: show });
+  const search = h("input", {
+    type: "search",
+    placeholder: "Filter",
+    "aria-label": "Filter the runs",
+    oninput: show,
+  });
 
   function tick({ name, status }) {
     const onchange = ({ target }) => {
@@ -65,19 +94,35 @@ export function runsPage({ page, signal }) {
 
   function show() {
     const wanted = search.value.toLowerCase();
-    const found = latest.filter((run) => `${run.name} ${run.world} ${run.algorithm}`.toLowerCase().includes(wanted));
+    const found = latest.filter((run) =>
+      `${run.name} ${run.world} ${run.algorithm}`.toLowerCase().includes(wanted),
+    );
     const runs = found.slice(0, MOST_ROWS);
     refill(list, [runs, found.length], () => [
-      runs.length > 0 && table(["", ...HEADINGS], runs.map((run) => [tick(run), ...cells(run)])),
-      !latest.length && h("p.empty", {}, "No runs yet. ", h("a", { href: "#/" }, "Pick a world"), " to start one."),
+      runs.length > 0 &&
+        table(
+          ["", ...HEADINGS],
+          runs.map((run) => [tick(run), ...cells(run)]),
+        ),
+      !latest.length &&
+        h("p.empty", {}, "No runs yet. ", h("a", { href: "#/" }, "Pick a world"), " to start one."),
       latest.length > 0 && !found.length && h("p.empty", {}, "No run matches the filter."),
-      found.length > MOST_ROWS && h("p.empty", {}, `${number(found.length - MOST_ROWS)} older runs are hidden. Filter to find them.`),
+      found.length > MOST_ROWS &&
+        h(
+          "p.empty",
+          {},
+          `${number(found.length - MOST_ROWS)} older runs are hidden. Filter to find them.`,
+        ),
     ]);
   }
 
   fill(page, heading("Runs", where, search, overlay), list);
   watchRuns(signal, ({ folder, runs }) => {
-    refill(where, folder, () => ["Everything in ", h("code", {}, folder), ", wherever it was started. Tick several to compare them."]);
+    refill(where, folder, () => [
+      "Everything in ",
+      h("code", {}, folder),
+      ", wherever it was started. Tick several to compare them.",
+    ]);
     latest = runs;
     show();
   });
@@ -87,13 +132,23 @@ export function runsPage({ page, signal }) {
 export function overlayPage({ page, query, signal }) {
   const [names, messages] = [query.getAll("run"), new Messages()];
   const overlay = new Overlay(loadPlotly(), runLink);
-  const caution = ["One run of each says little about which is better. ", h("code", {}, "evodrome compare"), " tries many seeds."];
-  fill(page, heading("Runs together", caution, downloads(messages, names)), messages.element, overlay.element);
+  const caution = [
+    "One run of each says little about which is better. ",
+    h("code", {}, "evodrome compare"),
+    " tries many seeds.",
+  ];
+  fill(
+    page,
+    heading("Runs together", caution, downloads(messages, names)),
+    messages.element,
+    overlay.element,
+  );
   let shown = "";
   repeat(signal, async () => {
     try {
       const { runs } = await call("overlay", { runs: names });
-      if (shown !== (shown = String(runs.map((run) => run.digest + run.status)))) overlay.show(runs);
+      if (shown !== (shown = String(runs.map((run) => run.digest + run.status))))
+        overlay.show(runs);
       return runs.some((run) => run.status === "training") ? 1000 : 5000;
     } catch (error) {
       if (!error.offline) fill(messages.element, notice(error));

@@ -14,12 +14,18 @@ export class Refusal extends Error {
 }
 
 async function post(name, content, options) {
-  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(content) };
+  const request = {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(content),
+  };
   const response = await fetch(`api/${name}`, { ...request, ...options }).catch(() => {
     throw new Refusal("The studio’s server is not answering.", { offline: true });
   });
-  if (response.status === 413) throw new Refusal("That is more than the studio takes at once, which is 32 MB.");
-  if (!response.ok) throw new Refusal(`The server failed (${response.status}). Its terminal says why.`);
+  if (response.status === 413)
+    throw new Refusal("That is more than the studio takes at once, which is 32 MB.");
+  if (!response.ok)
+    throw new Refusal(`The server failed (${response.status}). Its terminal says why.`);
   if (response.headers.get("Content-Type") !== "application/json") return response.blob();
   const answer = await response.json();
   if (answer.refusal) throw new Refusal(answer.refusal, answer);
@@ -37,7 +43,8 @@ export function streamed(programme) {
   const { id } = programme;
   return {
     ...programme,
-    frames: async (first, stride, count, agent) => unpackFrames(await call("frames", { id, first, stride, count, agent })),
+    frames: async (first, stride, count, agent) =>
+      unpackFrames(await call("frames", { id, first, stride, count, agent })),
     length: async () => (await call("length", { id })).length,
     diagram: (agent) => call("diagram", { id, agent }),
   };
@@ -89,9 +96,13 @@ export function save(name, content) {
 
 /** @param {File} file @returns {Promise<{name: string, text: string}>} */
 export async function uploaded(file) {
-  if (file.size > LARGEST_UPLOAD) throw new Refusal(`${file.name} is larger than the limit of 16 MB.`);
+  if (file.size > LARGEST_UPLOAD)
+    throw new Refusal(`${file.name} is larger than the limit of 16 MB.`);
   try {
-    return { name: file.name, text: new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer()) };
+    return {
+      name: file.name,
+      text: new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer()),
+    };
   } catch {
     throw new Refusal(`${file.name} is not UTF-8 text. Save it with the UTF-8 encoding.`);
   }

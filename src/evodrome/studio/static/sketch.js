@@ -15,22 +15,35 @@ const MOST_UNDOS = 200;
 
 export const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 const isClosed = (wall) => wall.length > 2 && distance(wall[0], wall.at(-1)) === 0;
-const bearing = (from, to) => Math.round((Math.atan2(to[1] - from[1], to[0] - from[0]) * 180) / Math.PI);
+const bearing = (from, to) =>
+  Math.round((Math.atan2(to[1] - from[1], to[0] - from[0]) * 180) / Math.PI);
 
 function distanceToSegment(point, a, b) {
   const [across, down] = [b[0] - a[0], b[1] - a[1]];
-  const along = ((point[0] - a[0]) * across + (point[1] - a[1]) * down) / (across ** 2 + down ** 2 || 1);
+  const along =
+    ((point[0] - a[0]) * across + (point[1] - a[1]) * down) / (across ** 2 + down ** 2 || 1);
   const share = Math.min(Math.max(along, 0), 1);
   return distance(point, [a[0] + share * across, a[1] + share * down]);
 }
 
 /** The item that `measure` finds least, if that is within `limit`. */
 function nearest(items, measure, limit = Infinity) {
-  const best = items.reduce((least, item) => (least === null || measure(item) < measure(least) ? item : least), null);
+  const best = items.reduce(
+    (least, item) => (least === null || measure(item) < measure(least) ? item : least),
+    null,
+  );
   return best !== null && measure(best) <= limit ? best : null;
 }
 
-export const blank = () => ({ mode: "line", name: "map", corners: [], width: 100, walls: [], gates: [], start: null });
+export const blank = () => ({
+  mode: "line",
+  name: "map",
+  corners: [],
+  width: 100,
+  walls: [],
+  gates: [],
+  start: null,
+});
 
 export class Sketch {
   /** @type {"point" | "wall" | "gate" | "start" | "erase"} */
@@ -50,7 +63,10 @@ export class Sketch {
 
   /** Call before each change. */
   remember() {
-    this.#past = [...this.#past.slice(-MOST_UNDOS), structuredClone([this.state, this.tool, this.open])];
+    this.#past = [
+      ...this.#past.slice(-MOST_UNDOS),
+      structuredClone([this.state, this.tool, this.open]),
+    ];
   }
 
   undo() {
@@ -74,15 +90,24 @@ export class Sketch {
 
   reverse() {
     const { mode, corners, gates, start } = this.state;
-    if (mode === "line") this.replace({ corners: [...corners.slice(0, 1), ...corners.slice(1).reverse()] });
-    else this.replace({ gates: gates.toReversed(), start: start && [start[0], start[1], (start[2] + 180) % 360] });
+    if (mode === "line") this.replace({ corners: corners.toReversed() });
+    else
+      this.replace({
+        gates: gates.toReversed(),
+        start: start && [start[0], start[1], (start[2] + 180) % 360],
+      });
   }
 
   /** What the server needs, or words on what is still missing. */
   drawing() {
     const { mode, name, corners, width, start } = this.state;
-    if (mode === "line") return corners.length < 3 ? "Click three or more points to make a loop." : { name, corners, width };
-    const [walls, gates] = [this.state.walls, this.state.gates].map((parts) => parts.filter((part) => part.length > 1));
+    if (mode === "line")
+      return corners.length < 3
+        ? "Click three or more points to make a loop."
+        : { name, corners, width };
+    const [walls, gates] = [this.state.walls, this.state.gates].map((parts) =>
+      parts.filter((part) => part.length > 1),
+    );
     if (!walls.length) return "Draw the walls on both sides of the road.";
     if (gates.length < 3) return "Draw at least three gates across the road, in driving order.";
     return start ? { name, walls, gates, start } : "Place the start.";
@@ -91,22 +116,45 @@ export class Sketch {
   /** @returns {Handle[]} */
   handles() {
     const { state } = this;
-    const handle = (part, index, at, erase, move = (to) => at.splice(0, 2, ...to)) => ({ part, index, at, erase, move });
-    if (state.mode === "line") return state.corners.map((at, index) => handle("point", index, at, () => state.corners.splice(index, 1)));
+    const handle = (part, index, at, erase, move = (to) => at.splice(0, 2, ...to)) => ({
+      part,
+      index,
+      at,
+      erase,
+      move,
+    });
+    if (state.mode === "line")
+      return state.corners.map((at, index) =>
+        handle("point", index, at, () => state.corners.splice(index, 1)),
+      );
     const ofWall = (wall, index) => {
       const closed = isClosed(wall);
       return wall.slice(0, closed ? -1 : undefined).map((at, place) => {
         const mend = () => closed && wall.splice(-1, 1, [...wall[0]]);
-        return handle("wall", index, at, () => (wall.splice(place, 1), mend()), (to) => (at.splice(0, 2, ...to), mend()));
+        return handle(
+          "wall",
+          index,
+          at,
+          () => (wall.splice(place, 1), mend()),
+          (to) => (at.splice(0, 2, ...to), mend()),
+        );
       });
     };
-    const ofGate = (gate, index) => gate.map((at) => handle("gate", index, at, () => state.gates.splice(index, 1)));
+    const ofGate = (gate, index) =>
+      gate.map((at) => handle("gate", index, at, () => state.gates.splice(index, 1)));
     const ofStart = (start) => {
       const [erase, radians] = [() => (state.start = null), (start[2] * Math.PI) / 180];
       const tip = [start[0] + ARROW * Math.cos(radians), start[1] + ARROW * Math.sin(radians)];
-      return [handle("start", 0, start, erase), handle("start", 0, tip, erase, (to) => (start[2] = bearing(start, to)))];
+      return [
+        handle("start", 0, start, erase),
+        handle("start", 0, tip, erase, (to) => (start[2] = bearing(start, to))),
+      ];
     };
-    return [...state.walls.flatMap(ofWall), ...state.gates.flatMap(ofGate), ...(state.start ? ofStart(state.start) : [])];
+    return [
+      ...state.walls.flatMap(ofWall),
+      ...state.gates.flatMap(ofGate),
+      ...(state.start ? ofStart(state.start) : []),
+    ];
   }
 
   /** @param {Point} point @param {number} reach in the track's units @returns {?Handle} */
@@ -130,10 +178,17 @@ export class Sketch {
     if (tool === "point") this.#addCorner(point, reach);
     else if (tool === "wall") this.#extendWall(point, reach);
     else if (state.mode === "line") {
-      const first = state.corners.indexOf(nearest(state.corners, (corner) => distance(corner, point)));
-      state.corners.push(...state.corners.splice(0, first));
+      // The cars start between the last point and the first.
+      const { corners } = state;
+      const first = nearest([...corners.keys()], (end) =>
+        distanceToSegment(point, corners.at(end - 1), corners[end]),
+      );
+      corners.push(...corners.splice(0, first));
     } else {
-      if (tool === "start") state.start = open ? [state.start[0], state.start[1], bearing(state.start, point)] : [...point, 0];
+      if (tool === "start")
+        state.start = open
+          ? [state.start[0], state.start[1], bearing(state.start, point)]
+          : [...point, 0];
       else if (open) state.gates.at(-1).push(point);
       else state.gates.push([point]);
       this.open = !open;
@@ -144,7 +199,11 @@ export class Sketch {
   #addCorner(point, reach) {
     const { corners } = this.state;
     if (this.handleAt(point, reach)) return;
-    const edge = nearest([...corners.keys()].slice(1), (end) => distanceToSegment(point, corners[end - 1], corners[end]), reach);
+    const edge = nearest(
+      [...corners.keys()].slice(1),
+      (end) => distanceToSegment(point, corners[end - 1], corners[end]),
+      reach,
+    );
     corners.splice(edge ?? corners.length, 0, point);
   }
 

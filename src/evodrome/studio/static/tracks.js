@@ -11,7 +11,8 @@ import { call, uploaded } from "./server.js";
 /** @typedef {string | {name: string, text: string}} Track a shipped track's name, or a file */
 
 /** The track checked by the server, with its picture. @param {Track} track */
-export const openTrack = (track) => call("open-track", typeof track === "string" ? { name: track } : track);
+export const openTrack = (track) =>
+  call("open-track", typeof track === "string" ? { name: track } : track);
 
 export class TrackPicker {
   preview = h("canvas.preview", { role: "img", "aria-label": "The chosen track" });
@@ -30,10 +31,15 @@ export class TrackPicker {
   constructor({ shipped, first, several, onChange }) {
     this.onChange = onChange;
     const upload = uploadButton("Upload", several, (files) => this.#upload(files));
-    const help = ["A map.txt or a centre-line CSV, or ", h("a", { href: "#/editor" }, "draw one"), "."];
+    const help = [
+      "A map.txt or a centre-line CSV, or ",
+      h("a", { href: "#/editor" }, "draw one"),
+      ".",
+    ];
     this.field = field("Track", h("div.row.tight", {}, this.#select, upload), help);
     const drawn = memory.get("track");
-    for (const tracks of [...shipped.map((name) => [name]), ...(drawn ? [[drawn]] : []), first]) this.#offer(tracks);
+    for (const tracks of [...shipped.map((name) => [name]), ...(drawn ? [[drawn]] : []), first])
+      this.#offer(tracks);
     Object.assign(this.#painter.camera, { width: 600, height: 300 });
     this.#paint();
   }
