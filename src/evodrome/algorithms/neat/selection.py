@@ -30,7 +30,7 @@ class Ranking:
         # A stable sort takes several times as long as these two: one of the fitness, to count
         # how many genomes each one beats, and one of (species, that count, position).
         count, rising = len(fitness), fitness.argsort()
-        ordered = fitness[rising]
+        self._ordered = ordered = fitness[rising]
         beaten = np.arange(count)
         beaten[1:] *= ordered[1:] != ordered[:-1]
         self._beaten, self._owners = np.maximum.accumulate(beaten), membership[rising]
@@ -53,17 +53,18 @@ class Ranking:
         return np.asarray(upper / 2 + lower / 2)
 
     def _fitness_at(self, rank: int | Positions) -> Scores:
-        return self.fitness.take(self.genomes[self.starts + rank])
+        fitness: Scores = self.fitness[self.genomes[self.starts + rank]]
+        return fitness
 
     def shares(self, sharing: str) -> NDArray[Any]:
         """Each species' summed shared fitness, which is its mean. Never negative or infinite."""
         if sharing == "rank":
             return np.bincount(self._owners, self._beaten) / self.sizes
-        valid = self.fitness[self.fitness > -np.inf]
-        if not valid.any():
+        valid = self._ordered[self._ordered.searchsorted(-np.inf, "right") :]
+        unit = max(-valid[0], valid[-1]) if len(valid) else 0.0
+        if not unit:
             return np.zeros(len(self.sizes))
-        unit = np.abs(valid).max()
-        floor = valid.min() if sharing == "range" else min(valid.min(), 0.0)
+        floor = valid[0] if sharing == "range" else min(valid[0], 0.0)
         above = np.maximum(self.fitness, floor) / unit - floor / unit
         return np.bincount(self.membership, above) / self.sizes
 
@@ -79,8 +80,9 @@ def count_offspring(
 ) -> Positions:
     """How many places each species gets. They add up to the population exactly."""
     living = idle < settings.stagnation
-    living[(-progress).argsort(kind="stable")[: settings.protected_species]] = True
-    living[ranking.best_species] = True
+    if not living.all():
+        living[(-progress).argsort(kind="stable")[: settings.protected_species]] = True
+        living[ranking.best_species] = True
     assured = living * min(settings.min_species_size, settings.population)
     assured[ranking.best_species] = max(assured[ranking.best_species], 2)
     shares = ranking.shares(settings.sharing) * living
