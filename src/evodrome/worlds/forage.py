@@ -1,11 +1,12 @@
 """Finding food among dangers before the energy runs out.
 
-Each agent has the arena in its scratch row, as four lists: the food's x and y, then the dangers'.
-Eaten food, and the padding that fills a list up to whole SIMD vectors, lies far outside.
+Each agent has its own copy of the arena in its scratch row: four numbers of working space, then
+x and y of each danger, then of each particle of food. Eaten food is swapped to the end.
 """
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
@@ -21,18 +22,15 @@ from evodrome.worlds.contract import MAX_STEPS, Episode, World, WorldSettings
 WIDTH, HEIGHT = 1000.0, 680.0
 STRIDE = 10.0  # the longest move along each axis
 FOOD_REACH, DANGER_REACH = 20.0, 10.0
+BODY = FOOD_REACH / 2  # agents and food are drawn so that they touch at the moment of eating
+ALARM_DISTANCE = 35.0
 MAX_THINGS = 1000
-QUADRANTS = ("right", "down", "left", "up")
+QUADRANTS = ("right", "down", "up", "left")
+FIRST_DANGER = len(QUADRANTS)  # in the scratch row
+NOTHING = 1e30  # the gap of an empty quadrant
 
-# A gap is a squared distance. Gaps are compared as int32, in 256ths, because a loop that seeks
-# the least float does not vectorise.
-GRAIN = 256.0
-NO_GAP = np.int32(2**31 - 1)
-GONE = -1500.0  # an x further from the arena than any two points in it, whose gaps fit an int32
-SIGHT = 1400.0**2  # a greater gap is to nothing
-PADDING = 16
-
-Gaps = tuple[float, float, float, float]  # to the closest thing in each quadrant
+# A gap is a squared distance. These are to the closest thing in each quadrant.
+Gaps = tuple[float, float, float, float]
 
 
 class ForageSettings(WorldSettings):
@@ -46,20 +44,17 @@ class ForageSettings(WorldSettings):
     """How many deadly zones there are."""
     energy: float = Field(100.0, ge=1, le=1_000_000)
     """The energy at the start."""
-    scaling: Literal["original", "balanced"] = "original"
-    """The inputs as the original had them, or all brought to within 1."""
+    scaling: Literal["original", "focused"] = "original"
+    """The inputs as the original had them, or rescaled so that what matters stands out: the
+    closest food, and a danger or a wall within 35."""
 
     @property
-    def balanced(self) -> bool:
-        return self.scaling == "balanced"
+    def focused(self) -> bool:
+        return self.scaling == "focused"
 
     @property
-    def food_slots(self) -> int:
-        return -(-self.food // PADDING) * PADDING
-
-    @property
-    def danger_slots(self) -> int:
-        return -(-self.dangers // PADDING) * PADDING
+    def first_food(self) -> int:
+        return FIRST_DANGER + 2 * self.dangers
 
 
 class Forager(NamedTuple):
@@ -73,39 +68,41 @@ class Forager(NamedTuple):
 
 
 @kernel
-def food_of(settings: ForageSettings, episode: Episode) -> tuple[Any, Any]:
-    slots = settings.food_slots
-    return episode.scratch[:slots], episode.scratch[slots : 2 * slots]
+def dangers_of(settings: ForageSettings, episode: Episode) -> Any:
+    return episode.scratch[FIRST_DANGER : settings.first_food]
 
 
 @kernel
-def dangers_of(settings: ForageSettings, episode: Episode) -> tuple[Any, Any]:
-    first, slots = 2 * settings.food_slots, settings.danger_slots
-    return episode.scratch[first : first + slots], episode.scratch[first + slots :]
+def food_of(eaten: int, settings: ForageSettings, episode: Episode) -> Any:
+    return episode.scratch[settings.first_food : len(episode.scratch) - 2 * eaten]
 
 
 @kernel
-def scatter(places: tuple[Any, Any], count: int, seed: int, first_draw: int) -> None:
-    xs, ys = places
-    for index in range(len(xs)):
-        x = between(seed, first_draw + 2 * index, 0.0, WIDTH)
-        xs[index] = x if index < count else GONE
-        ys[index] = between(seed, first_draw + 2 * index + 1, 0.0, HEIGHT)
+def scatter(places: Any, seed: int, first_draw: int) -> None:
+    for index in range(len(places)):
+        places[index] = between(seed, first_draw + index, 0.0, HEIGHT if index & 1 else WIDTH)
 
 
 @kernel
-def closest(places: tuple[Any, Any], x: float, y: float) -> Gaps:
-    xs, ys = places
-    right = down = left = up = NO_GAP
-    for index in range(len(xs)):
-        across, below = xs[index] - x, ys[index] - y
-        gap = np.int32(GRAIN * (across * across + below * below))
-        right_or_down, right_or_up = across >= -below, across >= below
-        right = min(right, gap if right_or_down & right_or_up else NO_GAP)
-        down = min(down, gap if right_or_down & (not right_or_up) else NO_GAP)
-        left = min(left, NO_GAP if right_or_down | right_or_up else gap)
-        up = min(up, gap if right_or_up & (not right_or_down) else NO_GAP)
-    return float(right) / GRAIN, float(down) / GRAIN, float(left) / GRAIN, float(up) / GRAIN
+def gap_of(across: float, below: float) -> float:
+    return across * across + below * below
+
+
+@kernel
+def quadrant_of(across: float, below: float) -> int:
+    """An index into QUADRANTS, found without a branch that the CPU would have to guess."""
+    return (1 if across < below else 0) + (2 if across < -below else 0)
+
+
+@kernel
+def closest(places: Any, x: float, y: float, episode: Episode) -> Gaps:
+    gaps = episode.scratch
+    gaps[0] = gaps[1] = gaps[2] = gaps[3] = NOTHING
+    for index in range(len(places) // 2):
+        across, below = places[2 * index] - x, places[2 * index + 1] - y
+        quadrant = quadrant_of(across, below)
+        gaps[quadrant] = min(gaps[quadrant], gap_of(across, below))
+    return gaps[0], gaps[1], gaps[2], gaps[3]
 
 
 @kernel
@@ -114,31 +111,38 @@ def least(gaps: Gaps) -> float:
 
 
 @kernel
-def eat(food: tuple[Any, Any], x: float, y: float) -> int:
-    """Remove the food within reach, and count it."""
-    xs, ys = food
-    meals = 0
-    for index in range(len(xs)):
-        across, below = xs[index] - x, ys[index] - y
-        if across * across + below * below < FOOD_REACH * FOOD_REACH:
-            xs[index] = GONE
-            meals += 1
-    return meals
+def eat(food: Any, x: float, y: float) -> int:
+    """Swap the food within reach to the end, and count it."""
+    end = len(food)
+    for at in range(len(food) - 2, -1, -2):
+        if gap_of(food[at] - x, food[at + 1] - y) < FOOD_REACH * FOOD_REACH:
+            end -= 2
+            food[at], food[end] = food[end], food[at]
+            food[at + 1], food[end + 1] = food[end + 1], food[at + 1]
+    return (len(food) - end) // 2
 
 
 @kernel
 def nearness(gap: float) -> float:
-    return 100.0 / math.sqrt(max(gap, 1.0)) if gap < SIGHT else 0.0
+    return 100.0 / math.sqrt(max(gap, 1.0)) if gap < NOTHING else 0.0
 
 
 @kernel
 def appeal(gap: float, least_gap: float) -> float:
-    return max(least_gap, 1.0) / max(gap, 1.0) if gap < SIGHT else 0.0
+    """Nearness as a share of the greatest, to the eighth power."""
+    share = max(least_gap, 1.0) / max(gap, 1.0) if gap < NOTHING else 0.0
+    return (share * share) * (share * share)
+
+
+@kernel
+def alarm(distance: float) -> float:
+    """How many strides inside the distance at which it starts to matter."""
+    return max(ALARM_DISTANCE - distance, 0.0) * (1 / STRIDE)
 
 
 @kernel
 def threat(gap: float) -> float:
-    return 400.0 / max(gap, 100.0) if gap < SIGHT else 0.0
+    return alarm(math.sqrt(gap))
 
 
 class Forage(World):
@@ -164,36 +168,35 @@ class Forage(World):
         return int(settings.steps or longest)
 
     def scratch_size(self) -> int:
-        return int(2 * (self.settings.food_slots + self.settings.danger_slots))
+        return int(self.settings.first_food + 2 * self.settings.food)
 
     @staticmethod
     def reset(settings: ForageSettings, episode: Episode) -> Forager:
         x, y = between(episode.seed, 0, 0.0, WIDTH), between(episode.seed, 1, 0.0, HEIGHT)
-        food, dangers = food_of(settings, episode), dangers_of(settings, episode)
-        scatter(food, settings.food, episode.seed, 2)
-        scatter(dangers, settings.dangers, episode.seed, 2 + 2 * MAX_THINGS)
-        xs, ys = dangers
-        for index in range(settings.dangers):
-            across, below = xs[index] - x, ys[index] - y
-            if across * across + below * below < DANGER_REACH * DANGER_REACH:
-                xs[index] += WIDTH / 2 if xs[index] < WIDTH / 2 else -WIDTH / 2
-        trail = x, y, x, y, x, y
-        return Forager(x, y, trail, settings.energy, 0, closest(food, x, y), closest(dangers, x, y))
+        food, dangers = food_of(0, settings, episode), dangers_of(settings, episode)
+        scatter(food, episode.seed, 2)
+        scatter(dangers, episode.seed, 2 + 2 * MAX_THINGS)
+        for at in range(0, len(dangers), 2):
+            if gap_of(dangers[at] - x, dangers[at + 1] - y) < DANGER_REACH * DANGER_REACH:
+                dangers[at] += WIDTH / 2 if dangers[at] < WIDTH / 2 else -WIDTH / 2
+        seen = closest(food, x, y, episode), closest(dangers, x, y, episode)
+        return Forager(x, y, (x, y, x, y, x, y), settings.energy, 0, seen[0], seen[1])
 
     @staticmethod
     def observe(forager: Forager, settings: ForageSettings, episode: Episode) -> tuple[float, ...]:
         f, d = forager.food, forager.dangers
-        across, below = forager.x - forager.trail[4], forager.y - forager.trail[5]
-        moved = math.sqrt(across * across + below * below)
-        x, y = forager.x * (1 / WIDTH), forager.y * (1 / HEIGHT)
-        if settings.balanced:
+        moved = math.sqrt(gap_of(forager.x - forager.trail[4], forager.y - forager.trail[5]))
+        x, y = forager.x, forager.y
+        if settings.focused:
             best = least(f)
             food = appeal(f[0], best), appeal(f[1], best), appeal(f[2], best), appeal(f[3], best)
             dangers = threat(d[0]), threat(d[1]), threat(d[2]), threat(d[3])
-            return food + dangers + (2 * x - 1, 2 * y - 1, moved * (1 / 30))
-        food = nearness(f[0]), nearness(f[1]), nearness(f[2]), nearness(f[3])
-        dangers = nearness(d[0]), nearness(d[1]), nearness(d[2]), nearness(d[3])
-        return food + dangers + (x, y, moved)
+            own = alarm(WIDTH - x) - alarm(x), alarm(HEIGHT - y) - alarm(y), moved / (3 * STRIDE)
+        else:
+            food = nearness(f[0]), nearness(f[1]), nearness(f[2]), nearness(f[3])
+            dangers = nearness(d[0]), nearness(d[1]), nearness(d[2]), nearness(d[3])
+            own = x / WIDTH, y / HEIGHT, moved
+        return food + dangers + own
 
     @staticmethod
     def step(
@@ -201,11 +204,12 @@ class Forage(World):
     ) -> tuple[Forager, float, bool]:
         """Move, then eat. The tick in which it dies still counts."""
         x, y = forager.x + action[0], forager.y + action[1]
-        food, meals = closest(food_of(settings, episode), x, y), 0
+        uneaten = food_of(forager.eaten, settings, episode)
+        food, meals = closest(uneaten, x, y, episode), 0
         if least(food) < FOOD_REACH * FOOD_REACH:
-            meals = eat(food_of(settings, episode), x, y)
-            food = closest(food_of(settings, episode), x, y)
-        dangers = closest(dangers_of(settings, episode), x, y)
+            meals = eat(uneaten, x, y)
+            food = closest(food_of(forager.eaten + meals, settings, episode), x, y, episode)
+        dangers = closest(dangers_of(settings, episode), x, y, episode)
         energy = forager.energy - 1.0 + meals * settings.food_energy
         before = forager.trail
         trail = forager.x, forager.y, before[0], before[1], before[2], before[3]
@@ -218,23 +222,72 @@ class Forage(World):
         return float(episode.tick), float(forager.eaten)
 
     def scenery(self, episode: Episode) -> scene.Scene:
-        """All food is drawn dimly; a selected agent's uneaten food lights up."""
         fresh = episode._replace(scratch=np.zeros(self.scratch_size()))
         self.reset(self.settings, fresh)
         corners = [(0.0, 0.0), (WIDTH, 0.0), (WIDTH, HEIGHT), (0.0, HEIGHT), (0.0, 0.0)]
-        shapes: list[scene.Shape] = [scene.Line(corners, scene.GREY, 2)]
-        shapes += _discs(food_of(self.settings, fresh), FOOD_REACH / 2, scene.GREEN)
-        shapes += _discs(dangers_of(self.settings, fresh), DANGER_REACH, scene.RED)
-        return scene.Scene((-STRIDE, -STRIDE, WIDTH + STRIDE, HEIGHT + STRIDE), shapes)
+        dangers = _points(dangers_of(self.settings, fresh))
+        shapes = [
+            scene.Line(corners, scene.GREY, 2),
+            *(scene.Circle(x, y, DANGER_REACH, scene.RED) for x, y in dangers),
+            # A cross tells a danger from food without colour.
+            *(
+                scene.Line([(x - 5, y - slope), (x + 5, y + slope)], scene.BACKGROUND, 2)
+                for x, y in dangers
+                for slope in (-5, 5)
+            ),
+        ]
+        return scene.Scene((-BODY, -BODY, WIDTH + BODY, HEIGHT + BODY), shapes)
 
     def draw(self, state: Forager, episode: Episode) -> Sequence[scene.Shape]:
         colour = scene.faded(scene.YELLOW, 0.15 + 0.85 * state.energy / self.settings.energy)
-        return [scene.Circle(state.x, state.y, FOOD_REACH / 2, colour)]
+        return [scene.Circle(state.x, state.y, BODY, colour)]
+
+    def draw_shared(
+        self, states: Sequence[Forager], episodes: Sequence[Episode]
+    ) -> Sequence[scene.Shape]:
+        """The food that anyone has left, dimmer the more of them have eaten it."""
+        uneaten = Counter(
+            point
+            for state, episode in zip(states, episodes, strict=True)
+            for point in _points(food_of(state.eaten, self.settings, episode))
+        )
+        return [
+            scene.Circle(x, y, BODY, scene.faded(scene.GREEN, 0.4 + 0.6 * count / len(states)))
+            for (x, y), count in uneaten.items()
+        ]
+
+    def draw_senses(self, state: Forager, episode: Episode) -> Sequence[scene.Shape]:
+        """Its quadrants, a line to the closest food and danger in each, and only its own food."""
+        here, food = self.position(state), _points(food_of(0, self.settings, episode))
+        uneaten, eaten = food[: len(food) - state.eaten], food[len(food) - state.eaten :]
+        dangers = _points(dangers_of(self.settings, episode))
+        return [
+            *(scene.Circle(x, y, BODY + 1, scene.BACKGROUND) for x, y in eaten),
+            *(scene.Circle(x, y, BODY, scene.GREEN) for x, y in uneaten),
+            *(scene.Line(ends, scene.GREY, dashed=True) for ends in _diagonals(*here)),
+            *(scene.Line([here, seen], scene.GREEN, 2) for seen in _closest_points(uneaten, *here)),
+            *(scene.Line([here, seen], scene.RED) for seen in _closest_points(dangers, *here)),
+            *self.draw(state, episode),
+            scene.Reading("energy", state.energy),
+            scene.Reading("eaten", f"{state.eaten} of {len(food)}"),
+        ]
 
     def position(self, state: Forager) -> scene.Point:
         return state.x, state.y
 
 
-def _discs(places: tuple[Any, Any], radius: float, colour: str) -> list[scene.Circle]:
-    points = zip(places[0].tolist(), places[1].tolist(), strict=True)
-    return [scene.Circle(x, y, radius, colour) for x, y in points if x != GONE]
+def _points(places: Any) -> list[scene.Point]:
+    return list(zip(places[::2].tolist(), places[1::2].tolist(), strict=True))
+
+
+def _closest_points(points: Sequence[scene.Point], x: float, y: float) -> list[scene.Point]:
+    farthest_first = sorted(points, key=lambda point: -math.dist(point, (x, y)))
+    return list({quadrant_of(px - x, py - y): (px, py) for px, py in farthest_first}.values())
+
+
+def _diagonals(x: float, y: float) -> Iterator[list[scene.Point]]:
+    """From the point to the arena's edge, in all four directions."""
+    for across, room_across in (-1, x), (1, WIDTH - x):
+        for below, room_below in (-1, y), (1, HEIGHT - y):
+            reach = max(0.0, min(room_across, room_below))
+            yield [(x, y), (x + across * reach, y + below * reach)]

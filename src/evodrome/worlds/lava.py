@@ -24,7 +24,8 @@ HEALTH, BURN = 100, 25
 BASE_MOVES, MOVES_PER_DENSITY = 150, 400
 CLOSENESS_PAY, CLOSENESS_CELLS = 750.0, 20.0
 EXIT_PAY, DEATH_COST, IDLE_COST = 1000.0, 100.0, 500.0
-ROCK, LAVA, EDGE = 0.0, 1.0, -1.0  # how a neighbour reads
+# How a neighbour reads. An edge that read as the opposite of lava would lure agents into corners.
+ROCK, LAVA, EDGE = 0.0, 1.0, 0.5
 UP, DOWN, LEFT, RIGHT = range(4)
 FIRST_DRAW = WIDTH * HEIGHT  # lower draw numbers belong to the cells
 
@@ -38,9 +39,11 @@ class LavaSettings(WorldSettings):
     """The chance that a cell between the safe zones is lava."""
     bridges: int = Field(0, ge=0, le=HEIGHT // BRIDGE_ROWS, json_schema_extra=PRIMARY)
     """How many safe bands, 6 rows wide, cross the field."""
-    scaling: Literal["board", "squashed"] = "board"
-    """How a displacement of d cells to the exit reads: as a share of the board's width or
-    height, or as d / (|d| + 2), which keeps the last cell as plain as the first fifty."""
+    scaling: Literal["squashed", "board"] = "squashed"
+    """How a displacement of d cells to the exit reads: as d / (|d| + 2), which is still plain
+    at the last cell, or as a share of the board's width or height."""
+    haste: float = Field(1.0, ge=0, le=1e6)
+    """The reward for each move that is left over at the exit."""
     arrival_bonus: float = Field(250.0, ge=0, le=1e6)
     """The n-th of a generation to escape a board gets this / sqrt(n), for selection only."""
 
@@ -103,7 +106,7 @@ class Lava(World):
     State = Walker
     inputs = MappingProxyType(
         {
-            "up": "the cell above: 0 rock or bridge, 1 lava, -1 the edge",
+            "up": "the cell above: 0 rock or bridge, 1 lava, 0.5 the edge",
             "down": "the cell below, likewise",
             "left": "the cell to the left, likewise",
             "right": "the cell to the right, likewise",
@@ -157,7 +160,7 @@ class Lava(World):
         distance, unused = cells_to_exit(moved), settings.moves - episode.tick - 1
         escaped, died = distance == 0, health <= 0
         reward = CLOSENESS_PAY * exp(distance * (-1 / CLOSENESS_CELLS))
-        reward += EXIT_PAY + unused if escaped else 0.0
+        reward += EXIT_PAY + settings.haste * unused if escaped else 0.0
         reward -= DEATH_COST if died else 0.0
         reward -= 0.0 if ventured else IDLE_COST
         return moved, reward if escaped | died | (unused == 0) else 0.0, escaped | died
