@@ -1,5 +1,6 @@
 """A world and a network, for scoring the genomes of some other optimiser."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -67,7 +68,10 @@ class Arena:
         if len(batch := self._batch(genome)) != 1:
             raise InputError(f"expected one genome, got {len(batch)}.")
         setup, training = self._setup, self._setup.experiment.training
-        task, count = make_task(setup.kind, setup.experiment.heldout_world()), training.heldout_episodes
+        task, count = (
+            make_task(setup.kind, setup.experiment.heldout_world()),
+            training.heldout_episodes,
+        )
         score = heldout_score(self._evaluator, task, setup.network, batch, count, training.seed)
         origin = user_origin(setup.kind)
         facts = {"algorithm": "other", "heldout": score, "source_sha256": origin and origin.sha256}
@@ -84,8 +88,9 @@ class Arena:
         self.close()
 
     def _batch(self, genomes: Any) -> Any:
-        lone = len(genomes) and np.ndim(genomes[0]) == 0
-        return self._setup.network.from_arrays({"weights": [genomes] if lone else genomes})
+        with contextlib.suppress(ValueError):  # rows of unequal length are reported below
+            genomes = np.atleast_2d(genomes)
+        return self._setup.network.from_arrays({"weights": genomes})
 
 
 def _batch_number(seed: int) -> int:

@@ -1,13 +1,14 @@
 """The task behind a stored run or champion, with the user's code if that has been named."""
 
 import logging
+import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from evodrome.api.run import Run
-from evodrome.errors import InputError
+from evodrome.errors import CodeNeeded, InputError
 from evodrome.experiments.starting import checked_task
-from evodrome.experiments.tasks import Code, task_kind, user_origin
+from evodrome.experiments.tasks import GYM, SOURCE_FILE, Code, needs_code, task_kind, user_origin
 from evodrome.interface import Interface
 from evodrome.runs.champion import Champion
 from evodrome.worlds.contract import Task
@@ -30,11 +31,13 @@ def reopen(stored: Run | Champion, world: Code | None = None) -> Reopened:
         header = stored.reader.header
         table, interface, source = header.experiment.world, header.interface, header.source
         sha256, fingerprint = source and source.sha256, source and source.fingerprint
-        kind = task_kind(table, stored.kind if world is None else world, stored.path)
+        world = world or (stored.kind and _as_it_is_now(stored.kind))
     else:
         table, interface = stored.record.world, stored.interface
         sha256, fingerprint = stored.record.source_sha256, None
-        kind = task_kind(table, world)
+    if world is None and (needed := code_needed(stored)):
+        raise needed
+    kind = task_kind(table, world)
     if not (origin := user_origin(kind)):
         return Reopened(kind, False)
     edited = origin.sha256 != sha256 or fingerprint not in (None, origin.fingerprint)
@@ -46,6 +49,34 @@ def reopen(stored: Run | Champion, world: Code | None = None) -> Reopened:
         )
     check_fit(checked_task(kind, table).interface, interface)
     return Reopened(kind, edited)
+
+
+def code_needed(stored: Run | Champion) -> CodeNeeded | None:
+    """What to pass as `--world`, if anything: the original file, or else the run's copy."""
+    name = str((stored.experiment if isinstance(stored, Run) else stored.record).world.get("name"))
+    if not needs_code(name):
+        return None
+    file, _, wanted = name.rpartition(":")
+    # Unlike Path's, this test takes any text, of any length.
+    exists = os.path.isfile
+    if isinstance(stored, Run) and (source := stored.reader.header.source):
+        original = os.path.normpath(stored.path / (source.path or ""))
+        if exists(original):
+            return CodeNeeded(f"{original}:{wanted}")
+        if not exists(file) and exists(copy := stored.path / SOURCE_FILE):
+            note = " The run keeps a copy; read it first if the run is someone else's."
+            return CodeNeeded(f"{copy}:{wanted}", note)
+    if name.startswith(GYM) or exists(file):
+        return CodeNeeded(name)
+    return CodeNeeded(name, " Its file is not in this folder, so put the path right.")
+
+
+def _as_it_is_now(kind: type[Task]) -> Code:
+    """A file that the user named earlier in this process may have been edited since."""
+    origin = user_origin(kind)
+    if origin and origin.loaded and origin.file and origin.file.is_file():
+        return f"{origin.file}:{kind.__name__}"
+    return kind
 
 
 def check_fit(task: Interface, network: Interface) -> None:

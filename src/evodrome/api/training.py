@@ -1,6 +1,7 @@
 """Starting and resuming runs."""
 
 import contextlib
+import os
 import signal
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -137,7 +138,7 @@ def start_run(
     header = Header(
         experiment=setup.experiment,
         interface=setup.interface,
-        source=_source_of(setup.kind),
+        source=_source_of(setup.kind, place if isinstance(place, Path) else Path("runs", "new")),
         started_from=started_from,
     )
     if isinstance(place, Path):
@@ -166,7 +167,7 @@ def continue_run(
                 f"{run.path} already has {done} generations. Give the total that it should reach."
             )
         evolution.tally.until = until or evolution.tally.until
-        if edited and (source := _source_of(kind)):
+        if edited and (source := _source_of(kind, run.path)):
             header = header.model_copy(update={"source": source})
             write_whole(run.path / f"generation-{done}-{SOURCE_FILE}", source.text)
             with local_evaluator(setup.validation_task(0), controls.hardware.threads) as judge:
@@ -179,10 +180,15 @@ def continue_run(
     return _outcome(Run(run.path, setup.kind), loop)
 
 
-def _source_of(kind: type[Task]) -> WorldSource | None:
+def _source_of(kind: type[Task], run: Path) -> WorldSource | None:
     if (origin := user_origin(kind)) is None:
         return None
-    return WorldSource(sha256=origin.sha256, text=origin.text, fingerprint=origin.fingerprint)
+    path = None
+    with contextlib.suppress(ValueError):  # Windows has no path from one drive to another
+        path = origin.file and Path(os.path.relpath(origin.file, run)).as_posix()
+    return WorldSource(
+        sha256=origin.sha256, text=origin.text, fingerprint=origin.fingerprint, path=path
+    )
 
 
 def _named(earlier: str | Path | Run | Champion) -> str:

@@ -9,11 +9,11 @@ from typing import Any
 
 import typer
 
+from evodrome.api.reopening import code_needed
 from evodrome.api.run import Run
 from evodrome.api.training import Stopped
 from evodrome.cli.wording import counted, describe_score, number
 from evodrome.commands import command_line
-from evodrome.experiments.tasks import needs_code
 from evodrome.runs.reader import RunReader
 from evodrome.training.diagnosis import diagnose
 from evodrome.training.loop import Progress
@@ -106,7 +106,6 @@ def _describe(run: Run) -> str:
         lines.append(describe_score(tally.heldout))
     lines.append(f"The run is in {run.path}")
     if tally.status == "stopped":
-        name = run.experiment.world["name"]
-        code = ("--world", name) if needs_code(name) else ()
+        code = ("--world", needed.world) if (needed := code_needed(run)) else ()
         lines.append(f"Go on with: {command_line('resume', run.path, *code)}")
     return "\n".join(lines)

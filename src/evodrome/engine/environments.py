@@ -3,7 +3,10 @@
 import contextlib
 import dataclasses
 import importlib
+import logging
+import sys
 import threading
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import gymnasium
@@ -12,6 +15,7 @@ from gymnasium.envs.registration import (
     EnvSpec,
     find_highest_version,
     get_env_id,
+    load_env_creator,
     parse_env_id,
 )
 from gymnasium.spaces import Discrete
@@ -22,7 +26,7 @@ from evodrome.engine.blame import describe_error
 from evodrome.engine.contract import thread_count
 from evodrome.engine.parcels import pack, unpack
 from evodrome.engine.plain import Jobs, PlainTask
-from evodrome.engine.spaces import Scaling, actions_of, inputs_of, measure_scaling
+from evodrome.engine.spaces import Scaling, actions_of, inputs_of, is_repeatable, measure_scaling
 from evodrome.engine.team import Team
 from evodrome.engine.worker import beat, on_leaving
 from evodrome.engine.workers import Workers
@@ -33,6 +37,7 @@ from evodrome.worlds.contract import MAX_STEPS
 
 _LANES = 8  # environments in each worker, whose networks run as one batch
 _DEFAULT_STEPS = 1000
+_log = logging.getLogger("evodrome")
 
 
 class EnvironmentSettings(Settings):
@@ -40,6 +45,8 @@ class EnvironmentSettings(Settings):
     """The most steps that an episode lasts: by default the environment's own limit, or 1000."""
     options: dict[str, Any] = Field(default_factory=dict)
     """Keyword arguments for `gymnasium.make`."""
+    varies: bool = True
+    """Whether different seeds give different episodes. If not, each agent plays just one."""
     timeout: float = Field(30.0, gt=0, le=1e6)
     """Seconds without a finished step after which a worker counts as hung."""
     offset: tuple[float, ...] | None = Field(None, max_length=MAX_SIGNALS)
@@ -53,6 +60,7 @@ class Survey(NamedTuple):
     actions: Actions
     one_hot_from: int | None
     scaling: Scaling | None
+    repeatable: bool
 
 
 class EnvironmentTask(PlainTask):
@@ -72,8 +80,11 @@ class EnvironmentTask(PlainTask):
             self.settings = self.settings.model_copy(update=survey.scaling._asdict())
         self.inputs, self.actions = survey.inputs, survey.actions
         fields = survey._asdict() | self.settings.model_dump(include={"offset", "scale"})
-        del fields["scaling"]
+        del fields["scaling"], fields["repeatable"]
         self.interface = parse(Interface, fields, "world")
+
+    def distinct_episodes(self) -> int | None:
+        return None if self.settings.varies else 1
 
     def worker_count(self, threads: int | None) -> int:
         return thread_count(threads)
@@ -89,6 +100,7 @@ class EnvironmentTask(PlainTask):
     def play(self, jobs: Jobs, stop: threading.Event) -> NDArray[np.float64]:
         lanes = min(_LANES, len(jobs.numbers))
         team = Team(self.interface, jobs.network, jobs.genomes, lanes, self.blanked)
+        think = team.think  # before the first beat: compiling is no hang
         environments = _environments(self, lanes)
         steps = [environment.step for environment in environments]
         observed, space = environments[0].observation_space, environments[0].action_space
@@ -118,7 +130,7 @@ class EnvironmentTask(PlainTask):
         while living:
             if categories is not None:
                 team.seen[:] = seen[:, None] == categories
-            team.think()
+            think()
             if is_choice:
                 actions: Any = team.choices.tolist()
             else:
@@ -143,6 +155,12 @@ class EnvironmentTask(PlainTask):
                 timeout = self.settings.timeout
                 [known] = workers.map(_look_at, [job], self.title, timeout, threading.Event())
             self.surveys[key] = known
+            if not known.repeatable:
+                _log.warning(
+                    "Warning: %s played one seed in two ways, so this run cannot be repeated "
+                    "exactly. It should draw all of its luck from self.np_random.",
+                    self.title,
+                )
         return known
 
 
@@ -151,12 +169,16 @@ def environment_kind(identifier: str) -> type[EnvironmentTask]:
     module, _, name = identifier.rpartition(":")
     try:
         if module:
+            if (here := str(Path.cwd())) not in sys.path:  # as `python -m` would find it
+                sys.path.append(here)
             importlib.import_module(module)
         elif name.startswith("evodrome/"):
             importlib.import_module("evodrome.gym")
         namespace, stem, version = parse_env_id(name)
         version = find_highest_version(namespace, stem) if version is None else version
         spec = gymnasium.spec(get_env_id(namespace, stem, version))
+        if str(spec.entry_point).startswith("__main__:"):  # a worker has no such module
+            spec = dataclasses.replace(spec, entry_point=load_env_creator(str(spec.entry_point)))
     except gymnasium.error.Error as error:
         raise InputError(
             f"gym:{identifier}: {error} If a package registers it, write gym:PACKAGE:{name}."
@@ -176,6 +198,7 @@ def _look_at(parcel: bytes, with_scaling: bool) -> Survey:
             actions_of(environment.action_space),
             int(observed.start) if isinstance(observed, Discrete) else None,
             measure_scaling(environment) if with_scaling else None,
+            is_repeatable(environment),
         )
 
 

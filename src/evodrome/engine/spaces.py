@@ -71,13 +71,17 @@ def measure_scaling(environment: Env[Any, Any]) -> Scaling:
     return Scaling(tuple(offset), tuple(float(f"{1 / value:.4g}") for value in spread))
 
 
+def is_repeatable(environment: Env[Any, Any]) -> bool:
+    return np.array_equal(_random_play(environment, 20), _random_play(environment, 20), True)
+
+
 def _random_play(environment: Env[Any, Any], steps: int) -> NDArray[np.float64]:
     seen: list[NDArray[np.float64]] = []
     for episode in itertools.count():
         seed = derive_seed("scaling", episode) >> 31
         environment.action_space.seed(seed)
         observation, _ = environment.reset(seed=seed)
-        for tick in range(_STEPS_PER_EPISODE):
+        for tick in range(min(steps, _STEPS_PER_EPISODE)):
             beat()
             seen.append(np.array(observation, np.float64))
             if seen[-1].shape != (shape := environment.observation_space.shape):

@@ -10,7 +10,7 @@ from evodrome.engine.postmortem import explain_failure
 from evodrome.engine.rules import unpack_states
 from evodrome.engine.tile import lane_rows
 from evodrome.engine.world_callbacks import MEASURE, OBSERVE, RESET, STEP, CompiledWorld
-from evodrome.numerics.compilation import dispatcher_of
+from evodrome.numerics import compiled
 from evodrome.numerics.lanes import LANES
 from evodrome.numerics.words import call
 from evodrome.worlds.contract import Episode, World
@@ -27,29 +27,28 @@ class Steered:
 
     def __init__(self, world: World, count: int) -> None:
         self.world = world
-        self._compiled = compiled = CompiledWorld(world, (-1.0, 1.0), {})
-        compiled.conditions.decoder[:, :2] = 1.0, 0.0  # actions arrive in the world's own units
+        self._compiled = ready = CompiledWorld(world, (-1.0, 1.0), {})
+        ready.conditions.decoder[:, :2] = 1.0, 0.0  # actions arrive in the world's own units
         tiles, inputs = -(-count // LANES), len(world.interface.inputs)
         outputs, is_choice = len(world.actions.names), world.actions.kind == "choice"
-        self._tiles = lane_rows(tiles * compiled.layout.end, np.int64).reshape(tiles, -1, LANES)
+        self._tiles = lane_rows(tiles * ready.layout.end, np.int64).reshape(tiles, -1, LANES)
         self._tiles[:, row.SLOT] = np.arange(LANES)
-        self._scratch = np.zeros((tiles, LANES, compiled.conditions.scratch_size))
+        self._scratch = np.zeros((tiles, LANES, ready.conditions.scratch_size))
         self.seeds = np.full(count, KEEP, np.int64)
         self.actions = np.zeros((count, 1 if is_choice else outputs), np.float32)
         self.seen = np.zeros((count, inputs), np.float32)
         self.rewards = np.zeros(count)
         self.outcomes = np.zeros(count, np.int64)
         self.metrics = np.zeros((count, len(world.metrics)))
-        self._arguments = (
-            *(is_choice, compiled.callback.address, compiled.words, self._tiles, self._scratch),
+        self._arguments: tuple[Any, ...] = (
+            *(is_choice, ready.callback.address, ready.words, self._tiles, self._scratch),
             *(lane_rows(inputs + outputs, np.float32), self.seeds, self.actions, self.seen),
             *(self.rewards, self.outcomes, self.metrics),
         )
-        self._move = dispatcher_of(_steering)
 
     def move(self, step: bool = True) -> int:
         """Returns how many episodes this step ended. Each of those needs a seed before the next."""
-        ended: int = self._move(step, *self._arguments)
+        ended = _steering(step, *self._arguments)
         if ended < 0:
             raise explain_failure(self._compiled, self._tiles[~ended], self._scratch[~ended])
         return ended
@@ -65,6 +64,17 @@ class Steered:
         return state, Episode(seed, number, tick, self._scratch[tile, lane].copy())
 
 
+def _restart(world: int, words: Any, tile: Any, values: Any, scratch: Any, seeds: Any) -> bool:
+    for lane in range(len(seeds)):
+        if seeds[lane] != KEEP:
+            tile[row.SEED, lane], tile[row.NUMBER, lane] = seeds[lane], seeds[lane] & _NUMBER_BITS
+            tile[row.TICK, lane] = tile[row.DONE, lane] = tile[row.FITNESS, lane] = 0
+            if not call(world, (RESET, lane, words, tile, values, scratch)):
+                return False
+    return True
+
+
+@compiled
 def _steering(
     step: bool,
     is_choice: bool,
@@ -85,24 +95,19 @@ def _steering(
     for index in range(len(tiles)):
         tile, scratch, first = tiles[index], scratches[index], index * LANES
         reals, lanes, sound = tile.view(np.float64), min(LANES, len(seeds) - first), True
-        # A step moves every lane, and an ended state must not be stepped. So an agent that
-        # begins anew is reset both before the step and after it.
-        for after in range(0 if step else 1, 2):
+        own_seeds = seeds[first : first + lanes]
+        if step:
+            # It moves every lane, and an ended state must not be stepped: so reset on both sides.
+            sound = _restart(world, words, tile, values, scratch, own_seeds)
             for lane in range(lanes):
-                if (seed := seeds[first + lane]) != KEEP:
-                    tile[row.SEED, lane], tile[row.NUMBER, lane] = seed, seed & _NUMBER_BITS
-                    tile[row.TICK, lane] = tile[row.DONE, lane] = 0
-                    sound &= call(world, (RESET, lane, words, tile, values, scratch)) > 0
-                    reals[row.FITNESS, lane] = 0.0
-            if after:
-                break
-            for output in range(len(values) - inputs):
-                for lane in range(lanes):
-                    action = actions[first + lane, 0 if is_choice else output]
-                    values[inputs + output, lane] = (action == output) if is_choice else action
-            for lane in range(lanes):
-                reals[row.FITNESS, lane] = 0.0
+                tile[row.FITNESS, lane] = 0
+                for output in range(len(values) - inputs):
+                    if is_choice:
+                        values[inputs + output, lane] = actions[first + lane, 0] == output
+                    else:
+                        values[inputs + output, lane] = actions[first + lane, output]
             sound = sound and call(world, (STEP, lanes, words, tile, values, scratch)) > 0
+        sound = sound and _restart(world, words, tile, values, scratch, own_seeds)
         sound = sound and call(world, (OBSERVE, lanes, words, tile, values, scratch)) > 0
         for lane in range(lanes):
             agent = first + lane

@@ -1,6 +1,7 @@
 """The inside of a worker process. It lives exactly as long as its standard input is open."""
 
 import contextlib
+import faulthandler
 import os
 import pickle
 import queue
@@ -20,13 +21,16 @@ _LEAVING_SECONDS = 1.0
 on_leaving = contextlib.ExitStack()
 _replies: IO[bytes] | None = None
 _next_beat = 0.0
+_timeout = 0.0
 
 
 def beat() -> None:
     """Tell the trainer that the work is moving. It is cheap, and does nothing outside a worker."""
     global _next_beat
-    if (now := time.monotonic()) >= _next_beat:
+    if (now := time.monotonic()) >= _next_beat and _replies:
         _next_beat = now + _BEAT_SECONDS
+        # If the trainer is killed while C code hangs here, no Python thread can run to leave.
+        faulthandler.dump_traceback_later(2 * _timeout + 10, exit=True)
         _reply("alive", None)
 
 
@@ -49,8 +53,8 @@ def _listen(source: IO[bytes], requests: "queue.SimpleQueue[bytes | None]") -> N
 
 
 def serve() -> NoReturn:
-    global _replies
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the trainer to handle
+    global _replies, _timeout, _next_beat
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows sends Ctrl-C to the whole console
     # The user's code keeps its prints, on standard error, and cannot touch the messages.
     source, _replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -61,12 +65,14 @@ def serve() -> NoReturn:
     with on_leaving:
         while (request := requests.get()) is not None:
             try:
-                function, arguments = pickle.loads(request)
+                function, arguments, _timeout = pickle.loads(request)
+                _next_beat = 0.0
                 _reply("done", function(*arguments))
             except InputError as error:
                 _reply("refused", error)
             except BaseException as error:
                 _reply("raised", describe_error(error))
+            faulthandler.cancel_dump_traceback_later()
     os._exit(0)
 
 

@@ -33,6 +33,7 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | _ONE_THREAD | {"PYTHONPATH": path},
+            start_new_session=True,  # Ctrl-C is for the trainer to handle
         )
         self._requests = cast("IO[bytes]", self.process.stdin)
         self._replies = cast("IO[bytes]", self.process.stdout)
@@ -103,7 +104,8 @@ class Workers:
             with contextlib.suppress(queue.Empty):
                 while True:
                     index = waiting.get_nowait()
-                    results[index] = worker.ask(pickle.dumps((function, jobs[index])), title)
+                    request = pickle.dumps((function, jobs[index], timeout))
+                    results[index] = worker.ask(request, title)
 
         try:
             self._threads = self._threads or ThreadPoolExecutor(self.count, "evodrome-worker")

@@ -23,13 +23,11 @@ SOURCE_FILE = "world.py.txt"
 Code = str | Path | type[Task] | Callable[..., Any]
 
 
-def task_kind(
-    world: Mapping[str, Any], code: Code | None = None, run: Path | None = None
-) -> type[Task]:
+def task_kind(world: Mapping[str, Any], code: Code | None = None) -> type[Task]:
     """The class behind a stored `[world]` table, given what the user passed as `--world`, if any.
 
     The table itself never causes code to be loaded. Where code is needed and none is named, this
-    raises CodeNeeded, which offers the copy in the `run` folder if the original has gone.
+    raises CodeNeeded.
     """
     if not isinstance(name := world.get("name"), str):
         raise InputError('world.name: is required, as in name = "cartpole".')
@@ -37,15 +35,9 @@ def task_kind(
         if code is not None and not isinstance(code, type) and code != name:
             raise InputError(f"The world here is {name}, which needs no code. Leave --world out.")
         return code if isinstance(code, type) else load_kind(name)
-    file, _, stored = name.rpartition(":")
-    if code is not None:
-        return load_kind(code, default=stored)
-    if name.startswith(GYM) or _is_file(Path(file)):
+    if code is None:
         raise CodeNeeded(name)
-    if run and _is_file(copy := run / SOURCE_FILE):
-        note = " The run keeps a copy; read it first if the run is someone else's."
-        raise CodeNeeded(f"{copy}:{stored}", note)
-    raise CodeNeeded(name, " Its file is not in this folder, so put the path right.")
+    return load_kind(code, default=name.rpartition(":")[2])
 
 
 def needs_code(name: str) -> bool:
@@ -110,13 +102,6 @@ def name_of(kind: type[Task]) -> str:
 def _built_in_name(kind: type[Task]) -> str | None:
     home = f"{kind.__module__}:{kind.__name__}"
     return next((name for name, at in BUILT_IN.items() if home == f"evodrome.worlds.{at}"), None)
-
-
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:  # a stored name can be any text, of any length
-        return False
 
 
 def make_task(

@@ -6,6 +6,7 @@ import hashlib
 import inspect
 import linecache
 import sys
+import threading
 from collections.abc import Iterator, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
@@ -21,6 +22,7 @@ from evodrome.worlds.contract import Task, World
 
 _SOURCE = "__evodrome_source__"  # a loaded module's text; parcels know such modules by it
 _loading = contextvars.ContextVar("loading", default=False)
+_one_at_a_time = threading.RLock()  # loading changes how the whole process imports
 
 
 class _ReachedTraining(BaseException):
@@ -31,6 +33,8 @@ class Origin(NamedTuple):
     """Where a user's task came from."""
 
     name: str  # as `--world` takes it
+    file: Path | None
+    loaded: bool  # by Evodrome, and not by the user's own program
     text: str
     sha256: str
     fingerprint: str  # of a world's functions, with the helpers and constants of other files
@@ -47,10 +51,11 @@ def load_module(path: Path) -> ModuleType:
     text = read_text(path)
     name = "evodrome_world_" + _sha256(f"{path.absolute()}\n{text}")[:16]
     module = sys.modules[name] = ModuleType(name)
-    module.__file__ = str(path)
+    module.__file__ = str(path.absolute())
     token = _loading.set(True)
     try:
-        with _fresh_imports(path.absolute().parent), contextlib.suppress(_ReachedTraining):
+        imports = _fresh_imports(path.absolute().parent)
+        with _one_at_a_time, imports, contextlib.suppress(_ReachedTraining):
             _execute(module, text, str(path))
     except (Exception, SystemExit) as error:
         raise InputError(f"{path} could not be loaded: {describe_error(error)}") from error
@@ -74,7 +79,9 @@ def origin_of(kind: type[Task]) -> Origin:
     rules = ("reset", "observe", "step", "measure") if issubclass(kind, World) else ()
     fingerprint = Fingerprint(*(getattr(kind, name, None) for name in rules)).digest
     name = f"{_short(Path(file)) if file else 'notebook'}:{kind.__name__}"
-    return Origin(name, text, _sha256(text), fingerprint)
+    return Origin(
+        name, Path(file) if file else None, _SOURCE in module, text, _sha256(text), fingerprint
+    )
 
 
 def _short(path: Path) -> str:

@@ -31,6 +31,7 @@ class WorldSource(Settings):
     sha256: str
     text: str
     fingerprint: str | None = None  # of its functions, with what they use from other files
+    path: str | None = None  # of the original, from the run's folder
 
 
 class Header(Settings):

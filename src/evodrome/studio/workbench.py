@@ -9,13 +9,13 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from evodrome.api.reopening import code_needed
 from evodrome.api.run import Run
 from evodrome.api.staging import code_for, repertory
 from evodrome.api.training import resume, train
 from evodrome.commands import command_line
 from evodrome.errors import InputError
 from evodrome.experiments.schema import MAX_EPISODES, MAX_GENERATIONS
-from evodrome.experiments.tasks import needs_code, task_kind
 from evodrome.pictures.casting import Repertory
 from evodrome.pictures.charts import chart_columns
 from evodrome.pictures.overview import overview, settings_text
@@ -101,9 +101,9 @@ class Workbench:
             trainer.wait()
             return {}
         run = self.open(name)
-        code = code_for(world := run.experiment.world, self.codes)
-        if code is None and needs_code(str(world.get("name"))):
-            task_kind(world, run=run.path)  # raises, saying what to name
+        code = code_for(run.experiment.world, self.codes)
+        if code is None and (needed := code_needed(run)):
+            raise needed
         with self._lock:
             if is_locked(run.path) or self._control(name)["active"]:
                 raise InputError("This run is already being trained.")
