@@ -1,6 +1,6 @@
 """What the driving recipes learn, on held-out episodes. Most parts need ../shared/data.
 
-python -m benchmarks.driving_learning [racing] [classic] [circuits] [classic_circuits] [tour] [--seeds N]
+python -m benchmarks.driving_learning [PART]... [--seeds N]
 """
 
 import argparse

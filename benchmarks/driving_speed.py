@@ -120,7 +120,8 @@ def many_walls(crowd):
         steps[name] = runs[name]().steps.sum()
     cost = {name: seconds / steps[name] for name, seconds in best_seconds(runs).items()}
     for name in ("centre line", "map.txt"):
-        what = f"racing step on {len(worlds[name].tracks[0].segments):,} walls ({name}), over a small map's"
+        walls = len(worlds[name].tracks[0].segments)
+        what = f"racing step on {walls:,} walls ({name}), over a small map's"
         report(what, cost[name] / cost["small"], target="at most 2")
 
 

@@ -12,7 +12,7 @@ from evodrome.tracks.geometry import along, length
 from evodrome.tracks.index import index_walls
 from tests.driving import csv_text, loop
 
-POINTS = loop() + (1200, -30)
+POINTS = loop() + np.array([1200, -30])
 CLEAN = csv_text(POINTS)
 HEADER, *ROWS = CLEAN.splitlines()
 NAMES = ["x_m", "y_m", "w_tr_right_m", "w_tr_left_m"]
@@ -61,6 +61,7 @@ def test_a_file_as_people_save_it_gives_the_same_track(
     "text",
     [
         "\n".join(ROWS),
+        "\n".join([HEADER, "m,m,m,m", "# 1,2,3,4", *ROWS]),
         "\n".join(["My circuit", *ROWS]),
         "\n".join(["X (m),Y (m),Right width,Left width", *ROWS]),
         "\n".join([f"{HEADER},,", ",,,,,", *(f"{row},," for row in ROWS), "# the end"]),
@@ -88,6 +89,7 @@ def with_row(row):
         (CLEAN.replace(".", ","), "line 2: expected 4 columns, found 8"),
         (with_row("1230,4.6,4.5"), "line 12: expected 4 columns, found 3"),
         (with_row("1230,,4.5,5.5"), "line 12: expected a number"),
+        (with_row("#N/A,4.6,4.5,5.5"), "line 12: expected a number, found '#N/A'"),
         (with_row("1230,nan,4.5,5.5"), "line 12: expected a finite number"),
         (with_row("1230,4.6,0,5.5"), "line 12: the right width is 0"),
         (with_row("1230,4.6,4.5,-1"), "line 12: the left width is -1"),

@@ -125,6 +125,15 @@ def test_a_car_at_a_bridge_meets_only_the_walls_of_its_own_stretch(size):
     assert Driver(world).run(at_most(18)).metrics["finished"] == 1
 
 
+def test_a_slipping_car_sometimes_goes_straight_on():
+    world = world_on(Speedway, BOX, slip=0.25)
+    drivers = [Driver(world, seed=7919 * seed) for seed in range(200)]
+    for driver in drivers:
+        driver.step(BRAKE)
+    assert 30 < sum(driver.state.speed > 0 for driver in drivers) < 70
+    assert world.distinct_episodes() is None
+
+
 def test_speed_can_be_hidden_and_inputs_rescaled():
     blind = Speedway(parse(Speedway.Settings, {"sense_speed": False}))
     assert len(blind.interface.inputs) == 9 and "speed" not in blind.interface.inputs

@@ -48,7 +48,7 @@ _MAX_CROSSINGS = 400
 
 
 def from_drawing(corners: ArrayLike, width: float = ROAD_WIDTH) -> Track:
-    """A track along a smooth curve that follows a closed polygon, starting near its first corner."""
+    """A track on a smooth curve that follows a closed polygon, starting near its first corner."""
     points = _checked_points(corners)
     kept = np.flatnonzero(length(following(points) - points) > 0)
     step = max(ROAD_WIDTH / 8, 200 * ROAD_WIDTH * len(kept) / MAX_VERTICES)

@@ -20,6 +20,7 @@ _COLUMNS = [
     for names in ("x", "y", *(f"(wtr|w|width)?{side}(width)?" for side in ("right", "left")))
 ]
 _NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[\d.,' \u00a0\u202f]*([eE][-+]?\d+)?")
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?]|#+)")
 _PLAIN = str.maketrans({"\u2212": "-", **dict.fromkeys("' \u00a0\u202f")})
 # In this order, because commas may be decimal marks and tabs may be padding.
 _SEPARATORS = [(";", ";"), ("|", r"\|"), ("\t", r"[^,\s]\t"), (None, r",\d+ +-?\d+,\d"), (",", ",")]
@@ -114,7 +115,7 @@ def _points(rows: list[_Row]) -> list[_Row]:
         columns, width = [0, 1, 2, 3], 4
     points = []
     for line, cells in rows[first:]:
-        if cells[0].startswith("#"):
+        if _is_remark(cells):
             continue
         if not max(columns) < len(cells) <= width:
             raise _Misfit(
@@ -128,7 +129,14 @@ def _points(rows: list[_Row]) -> list[_Row]:
 
 def _is_data(row: _Row) -> bool:
     numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in row.cells)
-    return numbers >= 2 and not row.cells[0].startswith("#")
+    return numbers >= 2 and not _is_remark(row.cells)
+
+
+def _is_remark(cells: list[str]) -> bool:
+    """Whether the row is a comment, or gives the columns' unit."""
+    if cells[0].startswith("#"):
+        return len(cells) < 4 or not _SPREADSHEET_ERROR.fullmatch(cells[0])
+    return all(cell.strip("[()]") == "m" for cell in cells)
 
 
 def _named_columns(row: _Row) -> list[int] | None:
@@ -162,7 +170,8 @@ def _numbers(rows: list[_Row]) -> Floats:
     """[points, 4]. The decimal mark is a point or a comma, and the same throughout."""
     with contextlib.suppress(ValueError):
         return np.array([float(cell) for row in rows for cell in row.cells]).reshape(-1, 4)
-    numbers, first_use = [], {}
+    numbers = []
+    first_use: dict[str, int] = {}
     for line, cells in rows:
         for cell in cells:
             # The last mark is the decimal one; the other kind can only group thousands.

@@ -22,6 +22,7 @@ from evodrome.worlds.track_pictures import gate_lines, track_scene
 
 NEAR = 120.0  # the reach of the index that serves collisions and short sightlines
 MAX_LAPS = 1000
+START_DRAWS = 3  # how many of an episode's random numbers the start uses
 _HEADING_SLACK = 0.15  # radians either way, at a random start
 _MAX_TOTAL_LENGTH = 25_000_000.0
 _DEFAULT_TRACKS: Any = ("harbour",)

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from evodrome import scene
 from evodrome.interface import choice
-from evodrome.numerics import clip, kernel
+from evodrome.numerics import clip, kernel, uniform
 from evodrome.settings import PRIMARY
 from evodrome.tracks.course import (
     GATES,
@@ -27,6 +27,7 @@ from evodrome.worlds.contract import Episode
 from evodrome.worlds.driving import (
     MAX_LAPS,
     NEAR,
+    START_DRAWS,
     Driving,
     DrivingSettings,
     Pose,
@@ -57,8 +58,11 @@ class SpeedwaySettings(DrivingSettings):
     """What each action except braking adds to the speed, in units a step."""
     radius: float = Field(4.0, ge=1, le=NOSE)
     """The car's radius. Training a wider car teaches it to leave a margin."""
-    crash_cost: float = Field(0.0, ge=0, le=1)
-    """The share of its distance that a car loses by crashing or being retired."""
+    slip: float = Field(0.0, ge=0, le=1)
+    """The chance, at each step, that the car goes straight on whatever it chose. Training with
+    some teaches it to keep a step in hand."""
+    crash_cost: float = Field(0.0, ge=0, le=1000)
+    """A car that crashes or is retired loses this many times the distance that it drove."""
     sense_speed: bool = True
     """Whether the car knows its own speed."""
     inverse: bool = True
@@ -193,6 +197,11 @@ class Speedway(Driving):
         car: Car, action: int, settings: SpeedwaySettings, episode: Episode
     ) -> tuple[Car, float, bool]:
         course, near, track = settings.course, settings.near, car.progress.track
+        if (
+            settings.slip > 0.0
+            and uniform(episode.seed, START_DRAWS + episode.tick) < settings.slip
+        ):
+            action = STRAIGHT
         sine = -TURN_SINE if action == LEFT else TURN_SINE if action == RIGHT else 0.0
         pose = turned(car.pose, TURN_COSINE if sine != 0.0 else 1.0, sine)
         speed = car.speed * BRAKING if action == BRAKE else car.speed + settings.acceleration
@@ -226,6 +235,9 @@ class Speedway(Driving):
         laps = min(laps_driven(settings.course, car.progress), settings.laps)
         finished = 1.0 if laps == settings.laps else 0.0
         return laps, 1.0 if car.crashed else 0.0, finished, float(car.timing.best_lap)
+
+    def distinct_episodes(self) -> int | None:
+        return None if 0 < self.settings.slip < 1 else super().distinct_episodes()
 
     def chosen_inputs(self) -> Sequence[str]:
         return [name for name in self.inputs if name != "speed" or self.settings.sense_speed]
