@@ -16,6 +16,7 @@ from evodrome.api.training import resume, train
 from evodrome.commands import command_line
 from evodrome.errors import InputError
 from evodrome.experiments.schema import MAX_EPISODES, MAX_GENERATIONS
+from evodrome.experiments.tasks import needs_code
 from evodrome.pictures.casting import Repertory
 from evodrome.pictures.charts import chart_columns
 from evodrome.pictures.overview import overview, settings_text
@@ -184,8 +185,10 @@ def _commands(run: Run) -> dict[str, str]:
     name, until = str(run.experiment.world.get("name")), run.tally.until
     code = ["--world", name] if needs_code(name) else []
     length = {"goal": [], "forever": ["--forever"]}.get(str(until), ["--generations", str(until)])
+    own = ["--set", f"world.name={name}"] if code else []
+    afresh = command_line("train", run.path / "experiment.toml", *own, *length)
     return {
-        "Train it afresh": command_line("train", run.path / "experiment.toml", *length),
+        **({} if run.reader.header.started_from else {"Train it afresh": afresh}),
         "Go on training": command_line("resume", run.path, *code),
         "Score the champion": command_line("eval", run.path, *code),
         "Export the champion": command_line(
