@@ -1,6 +1,7 @@
 """The `evodrome` command. Each module is one command, and imports its machinery when run."""
 
 import gc
+import io
 import logging
 import sys
 
@@ -57,6 +58,8 @@ def main() -> None:
     log = logging.getLogger("evodrome")
     log.setLevel(logging.INFO)
     log.addHandler(_Notices())
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a path may not fit the console's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Importing and compiling make millions of lasting objects, which the collector would rescan.
     gc.set_threshold(100_000)
     try:

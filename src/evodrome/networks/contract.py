@@ -1,7 +1,7 @@
 """What the engine, the store and the exporters need from any kind of network."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -58,8 +58,6 @@ class Network(ABC, Generic[Genomes]):
     """How genomes turn `inputs` numbers into `outputs` numbers."""
 
     Settings: ClassVar[type[Settings]]
-    # The kernel forward(code, weights, values), which only ever indexes its arguments.
-    forward: ClassVar[Callable[[Any, Any, Any], None]]
     # Whether all genomes share one code and size, so that a tile runs them as one vector.
     lockstep: ClassVar[bool]
 
@@ -67,6 +65,11 @@ class Network(ABC, Generic[Genomes]):
         self.settings = settings
         self.inputs = inputs
         self.outputs = outputs
+
+    @staticmethod
+    @abstractmethod
+    def forward(code: Any, weights: Any, values: Any) -> None:
+        """The kernel for one step of one agent. It only ever indexes its arguments."""
 
     @property
     @abstractmethod

@@ -45,7 +45,7 @@ class Task:
     allows_memory: ClassVar[bool] = True  # False where a recurrent network could cheat
 
     def __init__(self, settings: Any = None) -> None:
-        self.settings = self.Settings() if settings is None else settings
+        self.settings: Any = self.Settings() if settings is None else settings
         self.blanked: Sequence[str] = ()  # inputs that the network must see as zero
 
     @cached_property
