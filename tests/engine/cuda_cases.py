@@ -61,7 +61,7 @@ class Homemade(World):
     def step(marble, action, settings, episode):
         x = rolled(marble.place.x, action[1] - action[0]) + settings.bumps[episode.tick % 3]
         tail(episode.scratch)[episode.tick % 2] += x
-        place = Place(x, marble.place.bounces + (x > 2))
+        place = marble.place._replace(x=x, bounces=marble.place.bounces + (math.cos(x) < 0))
         stuck = settings.sticky and x > 3 + len(settings.holes)
         return Marble(place, action, stuck), 1, marble.stuck
 

@@ -14,6 +14,7 @@ from numba import cuda
 from evodrome.engine.cuda_glue import glue_for
 from evodrome.networks.contract import Network, Program
 from evodrome.numerics.fingerprint import Fingerprint
+from evodrome.numerics.substitutes import teach_replace
 from evodrome.numerics.translation import Translator
 from evodrome.worlds.contract import Episode, World
 
@@ -26,6 +27,7 @@ _SIMULATED = cuda.config.ENABLE_CUDASIM
 def _device_function(function: Callable[..., Any]) -> Any:
     if _SIMULATED:
         return cuda.jit(function, device=True)
+    teach_replace("numba.cuda")
     # A device function may not return part of an array, unless Numba pastes it into its caller.
     steps = dis.get_instructions(function)
     slices = any("SLICE" in step.opname or isinstance(step.argval, slice) for step in steps)

@@ -19,6 +19,7 @@ from gymnasium.envs.registration import (
     parse_env_id,
 )
 from gymnasium.spaces import Discrete
+from gymnasium.wrappers import TimeLimit
 from numpy.typing import NDArray
 from pydantic import Field
 
@@ -35,7 +36,7 @@ from evodrome.interface import MAX_SIGNALS, Actions, Interface
 from evodrome.settings import Settings, parse
 from evodrome.worlds.contract import MAX_STEPS
 
-_LANES = 8  # environments in each worker, whose networks run as one batch
+_LANES = 16  # environments in each worker, whose networks run as one batch
 _DEFAULT_STEPS = 1000
 _log = logging.getLogger("evodrome")
 
@@ -48,7 +49,7 @@ class EnvironmentSettings(Settings):
     varies: bool = True
     """Whether different seeds give different episodes. If not, each agent plays just one."""
     timeout: float = Field(30.0, gt=0, le=1e6)
-    """Seconds without a finished step after which a worker counts as hung."""
+    """Seconds for one step of a worker's 16 environments, after which it counts as hung."""
     offset: tuple[float, ...] | None = Field(None, max_length=MAX_SIGNALS)
     """The network sees (observation - offset) * scale. Both are measured unless given."""
     scale: tuple[float, ...] | None = Field(None, max_length=MAX_SIGNALS)
@@ -93,7 +94,9 @@ class EnvironmentTask(PlainTask):
         beat()
         bare = dataclasses.replace(self.spec, order_enforce=False, disable_env_checker=True)
         try:
-            return gymnasium.make(bare, self.settings.steps, **self.settings.options)
+            # `play` counts the steps, more cheaply, unless a wrapper may be watching for the end.
+            limit = self.settings.steps if bare.additional_wrappers else -1
+            return gymnasium.make(bare, limit, **self.settings.options)
         except Exception as error:
             raise InputError(f"{self.title} cannot be made: {describe_error(error)}") from error
 
@@ -112,14 +115,16 @@ class EnvironmentTask(PlainTask):
             seen = team.seen.reshape(lanes, *(observed.shape or ()))
         table = np.zeros((len(jobs.numbers), 2))
         waiting = enumerate(jobs.numbers)
-        rows, began, totals, tick = [0] * lanes, [0] * lanes, [0.0] * lanes, 0
+        rows, limits, totals, tick = [0] * lanes, [0] * lanes, [0.0] * lanes, 0
+        longest = self.settings.steps or _DEFAULT_STEPS
 
         def refill(lane: int) -> bool:
             for row, job in waiting:
                 genome, episode = divmod(job, len(jobs.seeds))
                 team.seat(lane, genome)
                 seen[lane] = environments[lane].reset(seed=jobs.seeds[episode])[0]
-                rows[lane], began[lane], totals[lane] = row, tick, 0.0
+                rows[lane], limits[lane], totals[lane] = row, tick + longest, 0.0
+                beat()
                 return True
             team.seat(lane, None)
             return False
@@ -137,12 +142,12 @@ class EnvironmentTask(PlainTask):
                 amounts = np.rint(team.amounts) if whole else team.amounts
                 actions = amounts.astype(space.dtype).reshape(lanes, *(space.shape or ()))
             tick += 1
+            beat()
             for lane in living:
-                beat()
                 seen[lane], reward, terminated, truncated, _ = steps[lane](actions[lane])
                 totals[lane] += float(reward)
-                if terminated or truncated:
-                    table[rows[lane]] = totals[lane], tick - began[lane]
+                if terminated or truncated or tick == limits[lane]:
+                    table[rows[lane]] = totals[lane], tick + longest - limits[lane]
                     if not refill(lane):
                         living = [other for other in living if other != lane]
         return table
@@ -193,12 +198,13 @@ def _look_at(parcel: bytes, with_scaling: bool) -> Survey:
     task: EnvironmentTask = unpack(parcel)
     with task.make() as environment:
         observed = environment.observation_space
+        limited = TimeLimit(environment, task.settings.steps or _DEFAULT_STEPS)
         return Survey(
             inputs_of(observed),
             actions_of(environment.action_space),
             int(observed.start) if isinstance(observed, Discrete) else None,
-            measure_scaling(environment) if with_scaling else None,
-            is_repeatable(environment),
+            measure_scaling(limited) if with_scaling else None,
+            is_repeatable(limited),
         )
 
 

@@ -9,6 +9,7 @@ import inspect
 import math
 import typing
 from collections.abc import Callable
+from importlib import import_module
 from types import BuiltinFunctionType
 from typing import Any
 
@@ -109,20 +110,25 @@ def _converted(name: str, hint: Any, steps: list[str]) -> str:
 
 
 @functools.cache
-def teach_replace() -> None:
-    """Numba's overloads take no free keywords, so each call gets a signature of all the fields."""
-    from numba import types
-    from numba.core.errors import TypingError
-    from numba.core.typing.templates import AttributeTemplate, bound_function, infer_getattr
-    from numba.extending import lower_builtin
+def teach_replace(package: str = "numba.core") -> None:
+    """Numba's overloads take no free keywords, so each call gets a signature of all the fields.
+
+    "numba.cuda" has its own copy of the compiler, with the same parts.
+    """
+    core = f"{package.removesuffix('.core')}.core"
+    types, templates = (
+        import_module(f"{package}.types"),
+        import_module(f"{package}.typing.templates"),
+    )
+    errors, lowering = import_module(f"{core}.errors"), import_module(f"{core}.imputils")
 
     def resolve(typing: Any, record: Any, given: Any, changes: Any) -> Any:
         for name, kind in changes.items():
             if name not in record.fields:
-                raise TypingError(f"{record.instance_class.__name__} has no field {name!r}")
+                raise errors.TypingError(f"{record.instance_class.__name__} has no field {name!r}")
             declared = record[record.fields.index(name)]
             if isinstance(kind, types.Float) and not isinstance(declared, types.Float):
-                raise TypingError(f"{name} is not declared as a float, and would lose its fraction")
+                raise errors.TypingError(f"{name} is not a float, and would lose its fraction")
         kinds = [changes.get(name, types.none) for name in record.fields]
         keyword = inspect.Parameter.POSITIONAL_OR_KEYWORD
         parameters = [inspect.Parameter(name, keyword, default=None) for name in record.fields]
@@ -139,6 +145,7 @@ def teach_replace() -> None:
         return value
 
     key = "evodrome.replace"
-    members = {"key": types.BaseNamedTuple, "resolve__replace": bound_function(key)(resolve)}
-    infer_getattr(type("Replace", (AttributeTemplate,), members))
-    lower_builtin(key, types.BaseNamedTuple, types.VarArg(types.Any))(emit)
+    method = templates.bound_function(key)(resolve)
+    members = {"key": types.BaseNamedTuple, "resolve__replace": method}
+    templates.infer_getattr(type("Replace", (templates.AttributeTemplate,), members))
+    lowering.lower_builtin(key, types.BaseNamedTuple, types.VarArg(types.Any))(emit)
