@@ -41,11 +41,17 @@ def wavy_loop(count, radius):
 
 
 class Crowd:
-    """A population of a classic recipe's champion, each a little changed."""
+    """A population of a recipe's champion, each a little changed."""
 
-    def __init__(self, recipe, track):
+    def __init__(self, recipe, track, settings=()):
         with tempfile.TemporaryDirectory() as folder:
-            run = evodrome.train(recipe, tracks=[track], seed=1, threads=1, out=Path(folder, "run"))
+            run = evodrome.train(
+                recipe,
+                settings={"world.tracks": [track], **dict(settings)},
+                seed=1,
+                threads=1,
+                out=Path(folder, "run"),
+            )
             self.table = run.experiment.world
             self.network = make_network(run.experiment.network, run.reader.header.interface)
             champion = run.reader.champion()[1]
@@ -61,7 +67,7 @@ class Crowd:
         evaluate = partial(EVALUATOR.evaluate, world, self.network, self.genomes, episodes)
         return evaluate, evaluate().steps.sum()
 
-    def numpy_network(self, index, activation):
+    def numpy_network(self, index, activation, last=np.asarray):
         """One car's network as NumPy calls."""
         hidden, output = self.network.layers
         parts = np.split(self.genomes[index], self.network.layer_bounds[1:-1])
@@ -70,7 +76,7 @@ class Crowd:
         )
         w1, w2 = first[:, hidden.biased :].copy(), second[:, output.biased :].copy()
         b1, b2 = first[:, 0] * hidden.biased, second[:, 0] * output.biased
-        return lambda seen: int((w2 @ activation(w1 @ seen + b1) + b2).argmax())
+        return lambda seen: int(last(w2 @ activation(w1 @ seen + b1) + b2).argmax())
 
 
 def relu(total):
@@ -79,6 +85,11 @@ def relu(total):
 
 def sigmoid(total):
     return 1 / (1 + np.exp(-total))
+
+
+def softmax(totals):
+    powers = np.exp(totals - totals.max())
+    return powers / powers.sum()
 
 
 def against_reference(name, crowd, reference, activation, target):
@@ -98,31 +109,29 @@ def against_reference(name, crowd, reference, activation, target):
     report(f"{name} against plain Python", seconds["plain"] / plain() / ours, target=target)
 
 
-def many_walls(crowd):
+def many_walls():
+    """Cars of the classic's size, scattered over each track so that each reads its own walls."""
     line = wavy_loop(2000, 4500)
-    road = {"name": "road.csv", "text": csv_text(line / 10, 5, 5)}
-    grid = {"name": "grid.txt", "text": write_map(from_centre_line(line, 50, 50))}
-    worlds = {
-        "small": crowd.world(),
-        "centre line": crowd.world(tracks=[road]),
-        "map.txt": crowd.world(tracks=[grid]),
+    tracks = {
+        "small": SMALL_TRACK,
+        "centre line": {"name": "road.csv", "text": csv_text(line / 10, 5, 5)},
+        "map.txt": {"name": "grid.txt", "text": write_map(from_centre_line(line, 50, 50))},
     }
-    # Scattered over the track, so that each car reads walls of its own.
-    runs, steps = {}, {}
-    for name, world in worlds.items():
-        scattered = make_task(
-            type(world), world.settings.model_dump() | {"random_start": True, "steps": 2000}
-        )
-        episodes = draw_episodes(scattered, 3 * POPULATION, 1, "benchmark")
-        runs[name] = partial(
-            EVALUATOR.evaluate, scattered, crowd.network, crowd.genomes[:1], episodes
-        )
-        steps[name] = runs[name]().steps.sum()
+    runs, steps, walls = {}, {}, {}
+    for name, track in tracks.items():
+        # Each track gets a driver of its own, or we would be timing crashes and restarts.
+        brief = {"network.hidden": [5], "training.generations": 40, "training.episodes": 4}
+        crowd = Crowd("racing", track, brief | {"world.laps": 1, "training.validate_every": 13})
+        world = crowd.world(laps=3)
+        episodes = draw_episodes(world, 2 * POPULATION, 1, "benchmark")
+        runs[name] = partial(EVALUATOR.evaluate, world, crowd.network, crowd.genomes[:1], episodes)
+        steps[name], walls[name] = runs[name]().steps.sum(), len(world.tracks[0].segments)
     cost = {name: seconds / steps[name] for name, seconds in best_seconds(runs).items()}
-    for name in ("centre line", "map.txt"):
-        walls = len(worlds[name].tracks[0].segments)
-        what = f"racing step on {walls:,} walls ({name}), over a small map's"
-        report(what, cost[name] / cost["small"], target="at most 2")
+    for name in tracks:
+        what = f"racing step, {walls[name]:,} walls ({name}), {steps[name] / 200:.0f} an episode"
+        report(what, cost[name] * 1e9, "ns")
+        if name != "small":
+            report("  over the small track's", cost[name] / cost["small"], target="at most 2")
 
 
 @compiled
@@ -170,14 +179,14 @@ def profile(name, crowd):
 
 
 def batched_networks(crowd, batched):
-    cars = [crowd.numpy_network(index, relu) for index in range(POPULATION)]
+    """The original ends in a softmax. It changes no choice, so NumPy is timed without it too."""
     seen = np.full(10, 0.02, np.float32)
-    each = best_seconds({"numpy": lambda: [act(seen) for act in cars]}, 50)["numpy"] / POPULATION
-    report(
-        "speedway-classic's networks in a batch, against NumPy for each car",
-        each / batched,
-        target="100",
-    )
+    for name, last in [("with softmax", softmax), ("without", np.asarray)]:
+        cars = [crowd.numpy_network(index, relu, last) for index in range(POPULATION)]
+        each = best_seconds({name: lambda cars=cars: [act(seen) for act in cars]}, 50)[name]
+        what = f"speedway-classic's networks against NumPy for each car, {name}"
+        report(what, each / POPULATION / batched, target="100")
+    report("  they read their weights at", 4e-9 * crowd.network.size / batched, "GB/s")
 
 
 def loading():
@@ -199,7 +208,7 @@ def loading():
 def main():
     racing, speedway = Crowd("racing-classic", SMALL_TRACK), Crowd("speedway-classic", "meadow")
     against_reference("racing", racing, Race, sigmoid, "500")
-    many_walls(racing)
+    many_walls()
     against_reference("speedway", speedway, Drive, relu, "100")
     profile("racing", racing)
     batched_networks(speedway, profile("speedway-classic", speedway))

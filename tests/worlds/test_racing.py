@@ -47,6 +47,23 @@ def test_touches_and_sightlines_agree_with_the_reference_anywhere():
     assert 50 < crashes < 300
 
 
+def test_touches_agree_with_the_reference_beside_a_hairpin():
+    corners = [(50, 0), (90, 0), (40, 25), (40, 60), (0, 60), (0, 0)]
+    world = world_on(Racing, csv_text(corners), "hairpin.csv")
+    track, random, crashes = world.tracks[0], np.random.default_rng(1), 0
+    for gate in [*range(len(track.gates))] * 8:
+        driver, race = Driver(world), reference_of(Race, world)
+        shares = random.dirichlet(np.full(4, 0.4))
+        race.point = tuple(shares @ np.concatenate(track.gates[[gate - 1, gate]]))
+        race.angle = random.uniform(0, 7)
+        driver.place(*race.point, race.angle, gate)
+        driver.step(RIGHT)
+        race.step(RIGHT)
+        assert driver.state.crashed == race.crashed
+        crashes += race.crashed
+    assert crashes > 30
+
+
 def test_spinning_through_a_gate_counts_it_once_and_scores_below_a_lap():
     world = world_on(Racing, FIELD)
     spinner = Driver(world).run(lambda _: RIGHT)

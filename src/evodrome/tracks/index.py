@@ -19,6 +19,7 @@ from evodrome.tracks.proximity import cells_near
 
 BATCH = 8  # every list is padded to a multiple of this, so that it fills whole SIMD vectors
 _CELLS_PER_REACH = 3
+_SMALLEST_CELL = 32.0
 _MAX_CELLS = 500_000
 
 # The columns of `WallIndex.grids`. A road has no grid, and its COLUMNS is zero.
@@ -68,7 +69,9 @@ def index_walls(tracks: tuple[Track, ...], reach: float) -> WallIndex:
 def _grid_lists(track: Track, reach: float) -> tuple[list[float], Indices, Indices]:
     left, top, right, bottom = track.bounds
     extent = np.array([right - left, bottom - top]) + 2 * reach
-    size = max(reach / _CELLS_PER_REACH, math.sqrt(extent[0] * extent[1] / _MAX_CELLS))
+    size = max(
+        reach / _CELLS_PER_REACH, _SMALLEST_CELL, math.sqrt(extent[0] * extent[1] / _MAX_CELLS)
+    )
     # The outermost cells stay empty: they stand for everywhere beyond.
     corner = np.array([left, top]) - reach - 2 * size
     columns, rows = (extent / size + 5).astype(np.int64).tolist()

@@ -20,7 +20,7 @@ from evodrome.tracks.sources import MAX_FILES, with_distinct_names
 from evodrome.worlds.contract import MAX_STEPS, Episode, World, WorldSettings
 from evodrome.worlds.track_pictures import gate_lines, track_scene
 
-NEAR = 120.0  # the reach of the index that serves collisions and short sightlines
+NEAR = 120.0  # the reach of the index that serves short sightlines and fast moves
 MAX_LAPS = 1000
 START_DRAWS = 3  # how many of an episode's random numbers the start uses
 _HEADING_SLACK = 0.15  # radians either way, at a random start

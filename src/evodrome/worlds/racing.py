@@ -10,7 +10,7 @@ from evodrome import scene
 from evodrome.interface import choice
 from evodrome.numerics import kernel
 from evodrome.tracks.course import Progress, advance, laps_driven, out_of_patience, waited
-from evodrome.tracks.index import walls_near
+from evodrome.tracks.index import WallIndex, index_walls, walls_near
 from evodrome.tracks.model import HALF_SPAN, NOSE, TAIL, direction
 from evodrome.tracks.rays import cast_rays
 from evodrome.worlds.contract import Episode
@@ -43,6 +43,10 @@ class RacingSettings(DrivingSettings):
     contrast: float = Field(0.0, ge=0, le=1000)
     """At 0, each input is distance / 100. Otherwise it is this times the distance's departure from
     the usual: (d - 30) / (d + 30) to the sides, and (d - 100) / 50 ahead."""
+
+    @property
+    def touching(self) -> WallIndex:
+        return index_walls(self.all_tracks(), NOSE + SPEED)
 
 
 class Dart(NamedTuple):
@@ -128,8 +132,8 @@ class Racing(Driving):
         course, before = settings.course, dart.progress
         sine = -TURN_SINE if action == LEFT else TURN_SINE
         pose = moved(turned(dart.pose, TURN_COSINE, sine), SPEED)
-        span = walls_near(settings.near, before.track, before.gate, pose.x, pose.y)
-        if _hits_wall(pose, settings.near.walls, span):
+        span = walls_near(settings.touching, before.track, before.gate, pose.x, pose.y)
+        if _hits_wall(pose, settings.touching.walls, span):
             return Dart(pose, before, action, True), settings.tick_reward, True
 
         progress = advance(course, waited(before), dart.pose.x, dart.pose.y, pose.x, pose.y)
