@@ -58,3 +58,16 @@ def test_the_scale_applies_to_centre_lines():
         parse(RacingSettings, {"tracks": tracks, "scale": scale}) for scale in (None, 20)
     )
     assert doubled.all_tracks()[0].lap_length == pytest.approx(2 * usual.all_tracks()[0].lap_length)
+
+
+@pytest.mark.parametrize(
+    ("name", "piece", "message"),
+    [
+        ("a.txt", "1 ", "past the limit of 500,000 vertices"),
+        ("a.csv", "1\n", "limit is 500,000"),
+        ("a.csv", "1,", "longer than 10,000 characters"),
+    ],
+)
+def test_a_file_past_a_limit_is_refused(name, piece, message):
+    with pytest.raises(SettingsError, match=message):
+        parse(RacingSettings, {"tracks": [{"name": name, "text": piece * 1_100_000}]})

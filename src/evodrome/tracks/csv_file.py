@@ -25,6 +25,7 @@ _PLAIN = str.maketrans({"\u2212": "-", **dict.fromkeys("' \u00a0\u202f")})
 # In this order, because commas may be decimal marks and tabs may be padding.
 _SEPARATORS = [(";", ";"), ("|", r"\|"), ("\t", r"[^,\s]\t"), (None, r",\d+ +-?\d+,\d"), (",", ",")]
 _HUGE = 1e12
+_LONGEST_LINE = 10_000
 _RACING_LINE = (
     "This looks like a racing line: the path that a car takes, without the road round it. "
     f"Use the circuit's centre-line file, which has the columns {HEADER}."
@@ -72,18 +73,20 @@ def write_centre_line(track: Track) -> str:
 
 def _rows(text: str) -> Iterator[_Row]:
     """The lines that hold anything, split at the separator that they use."""
+    if (count := max(text.count("\n"), text.count("\r"))) > MAX_VERTICES:
+        raise InputError(f"found {count:,} lines, and the limit is {MAX_VERTICES:,}.")
     lines = [entry for entry in enumerate(text.splitlines(), 1) if entry[1].strip()]
-    if len(lines) > MAX_VERTICES:
-        raise InputError(f"found {len(lines):,} lines, and the limit is {MAX_VERTICES:,}.")
+    for number, line in lines:
+        if len(line) > _LONGEST_LINE:
+            raise _Misfit(
+                number, f"longer than {_LONGEST_LINE:,} characters. Give one point a line."
+            )
     separator = _separator([line.strip() for _, line in lines if line.lstrip()[0] != "#"][:200])
     for number, line in lines:
         if not separator:
             cells = re.sub(r"#\s+", "#", line).split()
         elif '"' in line:
-            try:
-                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            except csv.Error as error:
-                raise _Misfit(number, f"{error}.") from None
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
         else:
             cells = line.split(separator)
         cells = [cell.strip() for cell in cells]

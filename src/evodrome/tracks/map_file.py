@@ -8,9 +8,10 @@ import numpy as np
 from evodrome.errors import InputError
 from evodrome.tracks.geometry import Floats
 from evodrome.tracks.layout import from_walls
-from evodrome.tracks.model import MAX_WALLS, Track, TrackError
+from evodrome.tracks.model import MAX_GATES, MAX_VERTICES, MAX_WALLS, Track, TrackError
 
 MAX_POPULATION = 1_000_000
+_MAX_NUMBERS = 2 * MAX_VERTICES + MAX_WALLS + 4 * MAX_GATES + 6
 
 
 class _Reading(NamedTuple):
@@ -28,7 +29,7 @@ class _Misfit(Exception):
 def read_map(text: str, name: str = "map.txt") -> Track:
     """The track in a map.txt file, which may or may not give a population after the start."""
     try:
-        numbers = _numbers(text.split())
+        numbers = _numbers(text.split(maxsplit=_MAX_NUMBERS))
         reading = _best_reading(numbers)
     except _Misfit as misfit:
         raise InputError(
@@ -69,6 +70,10 @@ def write_map(track: Track) -> str:
 
 
 def _numbers(words: list[str]) -> Floats:
+    if len(words) > _MAX_NUMBERS:
+        raise _Misfit(
+            _MAX_NUMBERS, f"the file goes on past the limit of {MAX_VERTICES:,} vertices."
+        )
     numbers = np.empty(len(words))
     for place, word in enumerate(words):
         try:

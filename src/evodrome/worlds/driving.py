@@ -58,13 +58,14 @@ class DrivingSettings(WorldSettings):
     @field_validator("tracks")
     @classmethod
     def _check_tracks(cls, files: Sequence[TrackFile], info: ValidationInfo) -> Sequence[TrackFile]:
-        total = 0.0
+        tracks: list[Track] = []
         for file in files:
-            total += sum(track.lap_length for track in file.tracks(info.data.get("scale")))
-            if total > _MAX_TOTAL_LENGTH:
+            tracks += file.tracks(info.data.get("scale"))
+            if sum(track.lap_length for track in tracks) > _MAX_TOTAL_LENGTH:
                 raise ValueError(
                     f"the laps of all tracks exceed {_MAX_TOTAL_LENGTH:,.0f} units. Use fewer."
                 )
+        course_of(tuple(tracks))  # it refuses a tangle, which must happen before any training
         return with_distinct_names(files)
 
     def all_tracks(self) -> tuple[Track, ...]:
