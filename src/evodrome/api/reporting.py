@@ -74,7 +74,7 @@ def history_csv(runs: Mapping[str, Run]) -> str:
     names = list(dict.fromkeys(name for run in runs.values() for name in run.history))
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(["run", *map(_inert, names)])
+    writer.writerow(["run", *map(inert_cell, names)])
     for title, run in runs.items():
         blank = np.full(len(run.history["generation"]), np.nan)
         columns = [run.history.get(name, blank) for name in names]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from evodrome.engine.checking import blaming
 from evodrome.engine.playback import Agent, Playback
 from evodrome.errors import InputError
 from evodrome.networks.contract import Network
@@ -96,16 +97,20 @@ class Showing:
         self._reel = _Reel(casts, seed, number)
         self._gone: dict[int, Figure] = {}
         self._followed: tuple[int, _Reel, _Reel] | None = None
-        scene = self.world.scenery(self._reel.agents_at(0)[0].episode)
+        episode = self._reel.agents_at(0)[0].episode
+        with blaming(name := type(self.world).__name__):
+            scene = self.world.scenery(episode)
         if scene is None:
-            name = type(self.world).__name__
             raise InputError(f"The world {name} has no picture. Give it `scenery` and `draw`.")
         self.scene = scene
 
     def frame(self, tick: int) -> Frame:
         """The frame at this tick, or the last one."""
         agents = self._reel.agents_at(min(tick, self._limit))
-        tick = self._reel.tick
+        with blaming(type(self.world).__name__):
+            return self._draw(agents, self._reel.tick)
+
+    def _draw(self, agents: Sequence[Agent], tick: int) -> Frame:
         figures = []
         for index, (state, episode, _, _) in enumerate(agents):
             gone = episode.tick < tick
@@ -133,7 +138,8 @@ class Showing:
         ahead.seek(tick + 1)
         values = ahead.playbacks[0].values(0)
         assert values is not None
-        return Closeup(cast.world.draw_senses(state, episode), values, fitness)
+        with blaming(type(self.world).__name__):
+            return Closeup(cast.world.draw_senses(state, episode), values, fitness)
 
     @cached_property
     def results(self) -> list[Result]:

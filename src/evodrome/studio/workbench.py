@@ -16,7 +16,6 @@ from evodrome.api.training import resume, train
 from evodrome.commands import command_line
 from evodrome.errors import InputError
 from evodrome.experiments.schema import MAX_EPISODES, MAX_GENERATIONS
-from evodrome.experiments.tasks import needs_code
 from evodrome.pictures.casting import Repertory
 from evodrome.pictures.charts import chart_columns
 from evodrome.pictures.overview import overview, settings_text
@@ -182,10 +181,10 @@ class Workbench:
 
 def _commands(run: Run) -> dict[str, str]:
     """What the terminal would take, by purpose."""
-    name, until = str(run.experiment.world.get("name")), run.tally.until
-    code = ["--world", name] if needs_code(name) else []
+    needed, until = code_needed(run), run.tally.until
+    code = ["--world", needed.world] if needed else []
     length = {"goal": [], "forever": ["--forever"]}.get(str(until), ["--generations", str(until)])
-    own = ["--set", f"world.name={name}"] if code else []
+    own = ["--set", f"world.name={needed.world}"] if needed else []
     afresh = command_line("train", run.path / "experiment.toml", *own, *length)
     return {
         **({} if run.reader.header.started_from else {"Train it afresh": afresh}),

@@ -58,8 +58,10 @@ export function unpackFrames(pack) {
     const shared = before.shared.slice(0, packed.kept).concat(shapes(packed.shared));
     const figures = packed.figures.map((code, agent) => {
       if (code === UNCHANGED) return before.figures[agent];
-      const [x, y] = take(2);
-      return { x, y, gone: code % 2 === 1, shapes: shapes(code >> 1) };
+      const [position, own] = [take(2), shapes(code >> 1)];
+      // A world need not say where its agents are.
+      const [x, y] = Number.isNaN(position[0]) && own.length ? own[0].at : position;
+      return { x, y, gone: code % 2 === 1, shapes: own };
     });
     const closeup = "senses" in packed && {
       senses: shapes(packed.senses),

@@ -4,6 +4,7 @@
 
 const SMALLEST_AGENT = 4; // pixels from its position to its farthest point
 const GONE_OPACITY = 0.4;
+const OVERHANG = 14; // pixels
 const DASHES = [5, 5];
 const SOLID = [];
 
@@ -61,6 +62,19 @@ export class Painter {
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.lineJoin = "round";
     pen.imageSmoothingEnabled = false;
+  }
+
+  /** Draw only near these bounds, until the pen is restored. */
+  clip([left, top, right, bottom]) {
+    const { pen, camera } = this;
+    const [x, y] = camera.toScreen(left, top).map((pixels) => pixels - OVERHANG);
+    const [width, height] = [right - left, bottom - top].map(
+      (size) => size * camera.scale + 2 * OVERHANG,
+    );
+    pen.save();
+    pen.beginPath();
+    pen.rect(...[x, y, width, height].map(Math.round));
+    pen.clip();
   }
 
   /**

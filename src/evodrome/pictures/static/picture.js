@@ -95,6 +95,7 @@ export class Picture {
 
     const painter = this.#painter;
     this.#beginOnScenery(source.background);
+    painter.clip(source.bounds);
     painter.shapes(frame.shared);
     const draw = (index, opacity) =>
       painter.figure(frame.figures[index], next.figures[index], share, leap, opacity);
@@ -114,6 +115,7 @@ export class Picture {
       const radius = Math.min(Math.max(frame.figures[agent].reach * this.camera.scale + 6, 10), 22);
       if (source.agents > 1) painter.ring(...placeOf(agent), radius, WHITE);
     }
+    painter.pen.restore();
     if (source.names) this.#paintNames(source.names, placeOf);
     if (this.camera.zoom > 1.5) this.#paintMap(frame);
     return true;

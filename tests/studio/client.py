@@ -1,0 +1,45 @@
+"""Calling a studio's server as its page does."""
+
+import time
+
+import httpx
+
+PATIENCE = 120  # seconds; a first run compiles, perhaps on a busy machine
+
+
+def eventually(condition):
+    """The condition's first true value."""
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return value
+
+
+class Client(httpx.Client):
+    def __init__(self, address):
+        super().__init__(base_url=address, timeout=PATIENCE, trust_env=False)
+        self.address = address
+
+    def ask(self, call, /, **content):
+        """The answer, which may be a refusal."""
+        return self.post(f"api/{call}", json=content).raise_for_status().json()
+
+    def call(self, call, /, **content):
+        answer = self.ask(call, **content)
+        assert "refusal" not in answer, answer
+        return answer
+
+    def visit_until(self, run, condition, **wishes):
+        def visit():
+            state = self.call("visit", run=run, **wishes)
+            state |= state.get("details", {})
+            return condition(state) and state
+
+        return eventually(visit)
+
+    def holding(self, run, generation):
+        return self.visit_until(run, lambda state: state["holding"] == generation)
+
+    def ended(self, run, **wishes):
+        return self.visit_until(run, lambda state: not state["active"], **wishes)

@@ -1,0 +1,210 @@
+"""The studio and the report, in a real browser."""
+
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+import evodrome
+from evodrome.tracks import read_map
+from tests.studio.client import eventually
+
+# Settings that keep a generation short.
+WORLDS = {
+    "Racing": {"Laps": "1"},
+    "Speedway": {"Laps": "1"},
+    "Forage": {"Food": "12", "Food energy": "10", "Dangers": "3"},
+    "Lava": {},
+    "Balance": {},
+}
+LOOP = [(0.3, 0.85), (0.7, 0.85), (0.92, 0.6), (0.8, 0.15), (0.2, 0.15), (0.08, 0.6)]
+HOSTILE = "<img src=x onerror=throw(1)>&amp;$title"
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def picture(page):
+    return page.locator(".screen canvas").evaluate("canvas => canvas.toDataURL()")
+
+
+def expect_motion(page):
+    expect(page.locator(".clock")).to_have_text(re.compile(r"\d"))
+    before = picture(page)
+    eventually(lambda: picture(page) != before)
+
+
+def plotted(page):
+    """How many generations the fitness chart has."""
+    return page.evaluate("document.querySelector('.featured .plot')?.data?.[0].x.length ?? 0")
+
+
+def start(page, studio, world, fields):
+    page.goto(studio.address)
+    page.get_by_role("link", name=world).first.click()
+    for label, text in {"Agents": "12", "Name": "run", **fields}.items():
+        page.get_by_label(label, exact=True).fill(text)
+    page.get_by_label("Train", exact=True).select_option("For ever")
+    press(page, "Start the run")
+
+
+def click_board(page, *places):
+    board = page.locator(".board canvas")
+    size = board.bounding_box()
+    for x, y in places:
+        board.click(position={"x": x * size["width"], "y": y * size["height"]})
+
+
+@pytest.mark.parametrize("world", WORLDS)
+def test_a_run_is_started_watched_and_inspected(page, studio, world):
+    start(page, studio, world, WORLDS[world])
+    expect(page.locator(".caption")).to_contain_text("of 12 left")
+    expect_motion(page)
+    page.locator(".screen canvas").press("n")
+    expect(page.locator(".inspector h2")).to_have_text("The fittest agent")
+    inputs = evodrome.load(studio.folder / "run").reader.header.interface.inputs
+    expect(page.locator(".network .input .value")).to_have_text([re.compile(r"\d")] * len(inputs))
+    page.get_by_label("Replay speed").select_option("256")
+    eventually(lambda: plotted(page) >= 2)
+    press(page, "Stop")
+    expect(page.locator(".badge")).to_have_text("Stopped")
+
+
+def test_pausing_reloading_and_full_speed_leave_the_digest_alone(page, studio, tmp_path):
+    studio.call("start", recipe="cartpole", name="run", generations=60)
+    page.goto(f"{studio.address}#/run/run")
+    expect(page.locator(".caption")).to_contain_text("Generation 0")
+    press(page, "Pause")
+    expect(page.locator(".badge")).to_have_text("Paused")
+    page.reload()
+    press(page, "Resume")
+    press(page, "Full speed")
+    expect(page.locator(".badge")).to_have_text("Solved")
+    plain = evodrome.train("cartpole", generations=60, threads=1, out=tmp_path / "plain")
+    expect(page.locator(".digest")).to_contain_text(plain.tally.digest)
+    eventually(lambda: plotted(page) == 60)
+
+
+def test_a_stored_generation_is_stepped_scrubbed_and_clicked(page, studio, drivers):
+    shutil.copytree(drivers[0].path, studio.folder / "good")
+    page.goto(f"{studio.address}#/run/good")
+    page.get_by_label("Stored generation").select_option("12")
+    expect(page.locator(".caption")).to_contain_text("Generation 12")
+    canvas = page.locator(".screen canvas")
+    canvas.press(" ")
+    page.get_by_label("Step", exact=True).fill("400")
+    expect(page.locator(".clock")).to_contain_text("400 /")
+    canvas.press("ArrowLeft")
+    expect(page.locator(".clock")).to_contain_text("399 /")
+    canvas.press("f")  # the camera brings a car to the middle
+
+    def click_selects():
+        canvas.click()
+        return "network" not in page.locator(".inspector h2").inner_text()
+
+    eventually(click_selects)
+    expect(page.locator(".readings")).to_contain_text("laps")
+    expect(page.locator(".network .chosen")).to_have_count(1)
+
+
+def test_a_bad_setting_is_marked_and_a_failed_run_says_why(page, studio):
+    start(page, studio, "Forage", {"Food": "-1"})
+    food = page.get_by_label("Food", exact=True)
+    expect(food).to_have_accessible_description(re.compile("greater than or equal to 0"))
+    expect(food).to_be_focused()
+    assert not studio.folder.exists()
+
+    changes = {"algorithm.population": "1000000", "network.hidden": "[500, 500]"}
+    studio.call("start", recipe="cartpole", name="huge", changes=changes)
+    page.goto(f"{studio.address}#/run/huge")
+    expect(page.locator(".badge")).to_have_text("Failed")
+    expect(page.get_by_role("alert")).to_contain_text(studio.ended("huge")["failure"])
+
+
+def test_a_track_is_drawn_saved_and_raced_on(page, studio, drivers):
+    page.goto(f"{studio.address}#/editor")
+    click_board(page, *LOOP)
+    page.reload()
+    with page.expect_download() as download:
+        press(page, "Save as map.txt")
+    assert len(read_map(download.value.path().read_text()).gates) > 10
+
+    press(page, "Race champions on it")
+    files = [
+        {"name": f"{name}.json", "mimeType": "application/json", "buffer": content}
+        for name, content in [
+            (HOSTILE, (drivers[1].path / "champion.json").read_bytes()),
+            ("Ada", (drivers[0].path / "champion.json").read_bytes()),
+            ("torn", b'{"format": '),
+        ]
+    ]
+    page.locator("input[multiple]").set_input_files(files)
+    expect(page.get_by_role("alert")).to_contain_text("torn.json: not a whole champion file")
+    press(page, "Start the race")
+    expect(page.locator(".caption")).to_contain_text("Race on map.txt")
+    expect_motion(page)
+    page.locator(".results button").dispatch_event("click")
+    expect(page.locator(".results h2")).to_have_text("Results")
+    expect(page.locator(".results td:nth-child(2)")).to_have_text(["Ada", HOSTILE])
+
+
+def test_walls_are_drawn_by_pointer_and_a_centre_line_by_keyboard(page, studio):
+    page.goto(f"{studio.address}#/editor")
+    press(page, "Walls and gates")
+    outer = [(0.1, 0.15), (0.9, 0.15), (0.9, 0.9), (0.1, 0.9)]
+    inner = [(0.3, 0.35), (0.7, 0.35), (0.7, 0.7), (0.3, 0.7)]
+    click_board(page, *outer, outer[0], *inner, inner[0])
+    press(page, "Gate")
+    click_board(page, *(end for gate in zip(outer, inner, strict=True) for end in gate))
+    press(page, "Start")
+    click_board(page, (0.5, 0.25), (0.6, 0.25))
+    expect(page.locator(".sound")).to_contain_text("4 gates")
+
+    press(page, "Centre line")
+    page.locator(".board canvas").hover()
+    page.locator(".board canvas").focus()
+    for direction in ("Left", "Up", "Right", "Down"):
+        page.keyboard.press("Enter")
+        for _ in range(9):
+            page.keyboard.press(f"Arrow{direction}")
+    press(page, "Train racing")
+    expect(page.locator(".command")).to_contain_text("train racing --track map.txt")
+
+
+def test_runs_are_laid_over_one_another_with_their_names_as_text(page, studio, drivers):
+    names = [HOSTILE, "plain"]
+    for run, name in zip(drivers, names, strict=True):
+        shutil.copytree(run.path, studio.folder / name)
+    page.goto(f"{studio.address}#/runs")
+    for name in names:
+        page.get_by_label(f"Select {name}").check()
+    press(page, "Lay over one another")
+    expect(page.locator(".name")).to_have_text(names)
+    expect(page.locator(".plot").first.locator(".scatter")).to_have_count(2)
+    page.get_by_text("Download").click()
+    with page.expect_download() as download:
+        press(page, "History (CSV)")
+    assert download.value.path().read_text().count(HOSTILE) == 15
+
+
+def test_a_report_plays_with_no_server(page, drivers, tmp_path):
+    run = shutil.copytree(drivers[0].path, tmp_path / HOSTILE)
+    fetched = []
+    page.on("request", lambda request: fetched.append(request.url.partition(":")[0]))
+    page.goto(evodrome.report([run, drivers[1]], tmp_path / "report.html").as_uri())
+    expect(page.get_by_role("heading", name=HOSTILE)).to_be_visible()
+    expect_motion(page)
+    expect(page.locator(".network .input .value")).to_have_text([re.compile(r"\d")] * 3)
+    eventually(lambda: plotted(page) == 15)
+    page.get_by_text("Settings", exact=True).click()
+    expect(page.locator("pre")).to_contain_text('name = "racing"')
+    assert [scheme for scheme in fetched if scheme not in ("data", "blob")] == ["file"]
+
+
+def test_a_run_displays_itself_in_a_notebook(page, drivers):
+    page.set_content(drivers[1]._repr_html_())
+    frame = page.frame_locator("iframe")
+    expect(frame.locator(".caption")).to_contain_text("Champion")
+    expect(frame.locator(".featured .scatter").first).to_be_attached()
