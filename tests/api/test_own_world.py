@@ -76,6 +76,14 @@ def test_an_edit_is_announced_and_the_champion_is_judged_again(tmp_path, caplog)
         evodrome.resume(run.path, world=name, generations=5)
 
 
+def test_a_moved_file_is_not_taken_for_an_edited_one(tmp_path, caplog):
+    nested = ("class Walker", "class Tag(NamedTuple):\n    n: int\n\n\nclass Walker")
+    changes = nested, ("moves: int", "moves: int\n    tag: Tag = Tag(0)")
+    run = evodrome.train(save_walk(tmp_path, *changes), **QUICK)
+    evodrome.resume(run.path, world=save_walk(tmp_path, *changes, name="moved.py"), generations=3)
+    assert "edited" not in caplog.text
+
+
 def test_a_neighbour_is_never_stale_even_behind_its_pyc_file(tmp_path, caplog):
     name = save_walk(tmp_path, ("PAY = 1.0", "from wages import PAY"))
     (wages := tmp_path / "wages.py").write_text("PAY = 1.0")

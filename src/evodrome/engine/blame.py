@@ -2,6 +2,7 @@
 
 import linecache
 import traceback
+from pathlib import Path
 
 from evodrome.engine.parcels import is_installed
 
@@ -19,6 +20,8 @@ def describe_error(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     own = [f for f in frames if not is_installed(f.filename) and "<frozen" not in f.filename]
     text = f"{type(error).__name__}: {error}".removesuffix(": ").removesuffix(".")
-    if not (frames := own or frames):  # type: ignore[assignment]
-        return text
-    return f"{text}, at {place(frames[-1].filename, frames[-1].lineno)}"
+    if own:
+        return f"{text}, at {place(own[-1].filename, own[-1].lineno)}"
+    if frames:
+        return f"{text} (in {Path(frames[-1].filename).name}, line {frames[-1].lineno})."
+    return f"{text}."

@@ -18,7 +18,8 @@ from evodrome.engine.parcels import is_installed
 from evodrome.engine.rehearsal import NotFinite, Rehearsal
 from evodrome.errors import InputError
 from evodrome.interface import Actions
-from evodrome.worlds.contract import MAX_STEPS, World, WorldSettings
+from evodrome.settings import Settings
+from evodrome.worlds.contract import MAX_STEPS, World
 
 PARAMETERS = {
     "reset": ("settings", "episode"),
@@ -59,7 +60,7 @@ def blaming(title: str) -> Iterator[None]:
 def check_class(kind: type[World]) -> None:
     """What must hold before the world can even be made."""
     name = kind.__name__
-    if not (isinstance(kind.Settings, type) and issubclass(kind.Settings, WorldSettings)):
+    if not (isinstance(kind.Settings, type) and issubclass(kind.Settings, Settings)):
         raise InputError(f"{name}.Settings must be a subclass of evodrome.WorldSettings.")
     for function, parameters in PARAMETERS.items():
         found = getattr(kind, function, None)

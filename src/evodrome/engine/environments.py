@@ -183,7 +183,8 @@ def environment_kind(identifier: str) -> type[EnvironmentTask]:
         version = find_highest_version(namespace, stem) if version is None else version
         spec = gymnasium.spec(get_env_id(namespace, stem, version))
         if str(spec.entry_point).startswith("__main__:"):  # a worker has no such module
-            spec = dataclasses.replace(spec, entry_point=load_env_creator(str(spec.entry_point)))
+            creator: Any = load_env_creator(str(spec.entry_point))
+            spec = dataclasses.replace(spec, entry_point=creator)
     except gymnasium.error.Error as error:
         raise InputError(
             f"gym:{identifier}: {error} If a package registers it, write gym:PACKAGE:{name}."
@@ -198,7 +199,7 @@ def _look_at(parcel: bytes, with_scaling: bool) -> Survey:
     task: EnvironmentTask = unpack(parcel)
     with task.make() as environment:
         observed = environment.observation_space
-        limited = TimeLimit(environment, task.settings.steps or _DEFAULT_STEPS)
+        limited: Any = TimeLimit(environment, task.settings.steps or _DEFAULT_STEPS)
         return Survey(
             inputs_of(observed),
             actions_of(environment.action_space),

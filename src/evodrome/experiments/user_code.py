@@ -2,6 +2,7 @@
 
 import contextlib
 import contextvars
+import functools
 import hashlib
 import inspect
 import linecache
@@ -67,6 +68,7 @@ def load_module(path: Path) -> ModuleType:
 def origin_of(kind: type[Task]) -> Origin:
     """The file that defines a user's world or function, or else its cells in a notebook."""
     owner: Any = inspect.unwrap(getattr(kind, "function", kind))
+    owner = owner.func if isinstance(owner, functools.partial) else owner
     module = vars(sys.modules.get(getattr(owner, "__module__", ""), ModuleType("")))
     file, text = module.get("__file__"), module.get(_SOURCE)
     if text is None:

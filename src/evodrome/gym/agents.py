@@ -80,5 +80,5 @@ class Agents(Steered):
         shared = [*world.draw_shared([state], [episode]), *world.draw_senses(state, episode)]
         figure = Figure(world.draw(state, episode), world.position(state), False)
         frame = Frame(episode.tick, False, shared, [figure])
-        image = self._painting[1].paint(frame, type(world).__name__, f"step {episode.tick:,}")
+        image: Any = self._painting[1].paint(frame, type(world).__name__, f"step {episode.tick:,}")
         return np.array(ImageOps.pad(image, _FRAME, color=image.getpixel((0, 0))))

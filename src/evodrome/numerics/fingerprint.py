@@ -92,7 +92,8 @@ class Fingerprint:
             self._write(list(owner))
         elif hasattr(owner, "_fields"):
             self.records.append(owner)  # type: ignore[arg-type]
-            hints = getattr(owner, "__annotations__", None)
+            hints = repr(getattr(owner, "__annotations__", None))
+            hints = hints.replace(f"'{owner.__module__}.", "'")  # the same wherever a file lies
             self._write((owner._fields, vars(owner).get("_field_defaults"), hints))
         else:
             self._add([getattr(owner, name) for name in names if name in dir(owner)], names)
