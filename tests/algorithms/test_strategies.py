@@ -108,14 +108,19 @@ def test_cmaes_refuses_a_large_network_with_advice():
 
 
 def test_pgpe_solves_a_large_sphere():
-    algorithm = minimise(Pgpe(PgpeSettings(), vector(1000), 1), sphere, 300)
+    algorithm = minimise(Pgpe(PgpeSettings(step_size=0.1), vector(1000), 1), sphere, 300)
     assert sphere(algorithm.centre()) < 0.05 * sphere(np.zeros(1000))
 
 
 def test_pgpe_narrows_its_steps_only_where_precision_pays():
-    algorithm = minimise(Pgpe(PgpeSettings(), vector(2), 1), lambda x: x[:, 0] ** 2, 100)
+    algorithm = minimise(Pgpe(PgpeSettings(step_size=0.1), vector(2), 1), lambda x: x[:, 0] ** 2, 100)
     sensitive, idle = algorithm.state()["sigma"]
     assert sensitive < 0.02 and 0.07 < idle < 0.14
+
+
+def test_pgpe_starts_with_smaller_steps_in_wider_layers():
+    network = Layered(LayeredSettings(hidden=(99,)), 3, 1)
+    assert Pgpe(PgpeSettings(), network, 1).state()["sigma"].tolist() == [0.5] * 396 + [0.1] * 100
 
 
 def test_pgpe_samples_mirrored_pairs_and_ties_move_nothing():

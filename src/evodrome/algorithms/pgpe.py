@@ -22,8 +22,9 @@ _GREATEST_CHANGE = 0.2  # of a weight's step size, in one generation
 class PgpeSettings(AlgorithmSettings):
     population: int = Field(128, ge=2, le=MAX_POPULATION, json_schema_extra=PRIMARY)
     """How many genomes each generation has. They are mirrored pairs; an odd one is the mean."""
-    step_size: float = Field(0.1, ge=1e-6, le=1000, json_schema_extra=PRIMARY)
-    """The standard deviation of each weight at the start."""
+    step_size: float | None = Field(None, ge=1e-6, le=1000, json_schema_extra=PRIMARY)
+    """The standard deviation of each weight at the start. By default it is 1 / sqrt(the unit's
+    number of weights), which suits narrow and wide layers alike."""
     learning_rate: float = Field(0.3, gt=0, le=100, json_schema_extra=PRIMARY)
     """How far a weight can move in one generation, as a share of its step size."""
     step_learning_rate: float = Field(0.1, ge=0, le=10)
@@ -40,7 +41,8 @@ class Pgpe(Strategy):
 
     def __init__(self, settings: PgpeSettings, network: Layered, seed: int) -> None:
         super().__init__(settings, network, seed)
-        self._sigma = np.full(network.size, max(settings.step_size, settings.step_floor))
+        first = settings.step_size or 1 / np.sqrt(network.fan_ins())
+        self._sigma = np.maximum(first, np.full(network.size, settings.step_floor))
         self._momentum = self._variance = np.zeros(network.size)
 
     def _sample(self, random: np.random.Generator) -> Weights:

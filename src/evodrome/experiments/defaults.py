@@ -11,7 +11,7 @@ _MOST_FOR_CMAES = 1000  # weights
 _MARGIN, _ERRORS = 0.02, 6.0
 # Restarts, because one search in six settles for a poor habit, such as spinning a pendulum.
 _CMAES = {"name": "cmaes", "population": 32, "step_size": 1.0, "patience": 30, "smoothing": 0.9}
-_PGPE = {"name": "pgpe", "population": 64}
+_PGPE = {"name": "pgpe", "population": 64, "step_size": 0.1}
 
 
 def default_tables(task: Task) -> dict[str, Any]:
