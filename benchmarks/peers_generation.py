@@ -105,6 +105,8 @@ def our_seconds(population: int) -> tuple[float, float]:
         "training.episodes": 1,
         "training.validate_every": 10**6,
         "network.hidden": [HIDDEN],
+        # Gentle enough that children balance too, which is the engine's most costly case.
+        "algorithm.mutations": [{"rate": 0.1, "size": 0.03}],
     }
     early, late = [], []
     for seed in range(1, 6):

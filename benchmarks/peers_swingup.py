@@ -32,7 +32,7 @@ WORLD, JUDGE = SwingUp(), CpuEvaluator()
 
 # Each peer's kind, population, options and parameters, the best of those tried on other seeds.
 PEERS = {
-    "PGPE": (PGPE, 32, {"optimizer": optax.adam(0.2)}, {"std_init": 0.4}),
+    "PGPE": (PGPE, 32, {"optimizer": optax.adam(0.2)}, {"std_init": 0.6}),
     "PGPE, population 16": (PGPE, 16, {"optimizer": optax.adam(0.1)}, {"std_init": 0.3}),
     "CMA_ES": (CMA_ES, 32, {}, {"std_init": 0.3}),
 }
