@@ -23,12 +23,13 @@ def describe(summary: dict[str, Any]) -> str:
     rows = [_HEADINGS, *(_cells(row, summary["evaluations"]) for row in summary["variants"])]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    confidence = min(summary["interval_confidence"], 0.95)
     lines += [
         "",
         f"Medians of {counted(len(summary['seeds']), 'seed')}, each with a budget of "
         f"{counted(summary['evaluations'], 'evaluation')}. An unsolved run counts as a failure.",
-        "In brackets: 95% intervals of success rates, and "
-        f"{min(summary['interval_confidence'], 0.95):.0%} intervals of medians.",
+        "In brackets: 95% intervals of success rates"
+        + (f", and {confidence:.0%} intervals of medians." if confidence else "."),
     ]
     if (keys := summary["heldout_differences"]) == ["name"]:
         lines.append("The variants are in different worlds, so their fitness is not comparable.")
