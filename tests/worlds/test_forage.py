@@ -96,7 +96,7 @@ def test_eaten_food_vanishes_from_the_eaters_picture_only():
     world = eater.world
 
     def green(shapes):
-        circles = [shape for shape in shapes if isinstance(shape, scene.Circle)]
+        circles = [shape for shape in shapes if isinstance(shape, scene.Circle) and shape.filled]
         return {circle[:2] for circle in circles if circle.colour.startswith(scene.GREEN)}
 
     senses = world.draw_senses(eater.state, eater.episode)
@@ -105,4 +105,5 @@ def test_eaten_food_vanishes_from_the_eaters_picture_only():
     both = world.draw_shared([eater.state, other.state], [eater.episode, other.episode])
     assert near in green(both)
     lines = [shape for shape in senses if isinstance(shape, scene.Line) and not shape.dashed]
-    assert {line.colour: line.points[1] for line in lines} == {scene.GREEN: far, scene.RED: danger}
+    sightlines = [(line.colour, line.points[1]) for line in lines if len(set(line.points)) == 2]
+    assert sightlines == [(scene.GREEN, far), (scene.RED, danger)]

@@ -15,7 +15,7 @@ from pydantic import Field
 
 from evodrome import scene
 from evodrome.interface import continuous
-from evodrome.numerics import between, kernel
+from evodrome.numerics import between, clip, kernel
 from evodrome.settings import PRIMARY
 from evodrome.worlds.contract import MAX_STEPS, Episode, World, WorldSettings
 
@@ -23,11 +23,12 @@ WIDTH, HEIGHT = 1000.0, 680.0
 STRIDE = 10.0  # the longest move along each axis
 FOOD_REACH, DANGER_REACH = 20.0, 10.0
 BODY = FOOD_REACH / 2  # agents and food are drawn so that they touch at the moment of eating
+NEARNESS = 100.0  # at a distance of 1
 ALARM_DISTANCE = 35.0
 MAX_THINGS = 1000
 QUADRANTS = ("right", "down", "up", "left")
 FIRST_DANGER = len(QUADRANTS)  # in the scratch row
-NOTHING = 1e30  # the gap of an empty quadrant
+NOTHING = math.inf  # the gap of an empty quadrant
 
 # A gap is a squared distance. These are to the closest thing in each quadrant.
 Gaps = tuple[float, float, float, float]
@@ -123,26 +124,23 @@ def eat(food: Any, x: float, y: float) -> int:
 
 
 @kernel
-def nearness(gap: float) -> float:
-    return 100.0 / math.sqrt(max(gap, 1.0)) if gap < NOTHING else 0.0
-
-
-@kernel
-def appeal(gap: float, least_gap: float) -> float:
-    """Nearness as a share of the greatest, to the eighth power."""
-    share = max(least_gap, 1.0) / max(gap, 1.0) if gap < NOTHING else 0.0
-    return (share * share) * (share * share)
-
-
-@kernel
 def alarm(distance: float) -> float:
     """How many strides inside the distance at which it starts to matter."""
     return max(ALARM_DISTANCE - distance, 0.0) * (1 / STRIDE)
 
 
 @kernel
-def threat(gap: float) -> float:
-    return alarm(math.sqrt(gap))
+def sense_food(gap: float, least_gap: float, focused: bool) -> float:
+    """Its nearness or, focused, that as a share of the greatest, to the eighth power."""
+    per_gap = 1.0 / max(gap, 1.0)
+    share = per_gap * clip(least_gap, 1.0, gap_of(WIDTH, HEIGHT))
+    return (share * share) * (share * share) if focused else NEARNESS * math.sqrt(per_gap)
+
+
+@kernel
+def sense_danger(gap: float, focused: bool) -> float:
+    distance = math.sqrt(max(gap, 1.0))
+    return alarm(distance) if focused else NEARNESS / distance
 
 
 class Forage(World):
@@ -184,19 +182,23 @@ class Forage(World):
 
     @staticmethod
     def observe(forager: Forager, settings: ForageSettings, episode: Episode) -> tuple[float, ...]:
-        f, d = forager.food, forager.dangers
-        moved = math.sqrt(gap_of(forager.x - forager.trail[4], forager.y - forager.trail[5]))
-        x, y = forager.x, forager.y
-        if settings.focused:
-            best = least(f)
-            food = appeal(f[0], best), appeal(f[1], best), appeal(f[2], best), appeal(f[3], best)
-            dangers = threat(d[0]), threat(d[1]), threat(d[2]), threat(d[3])
-            own = alarm(WIDTH - x) - alarm(x), alarm(HEIGHT - y) - alarm(y), moved / (3 * STRIDE)
-        else:
-            food = nearness(f[0]), nearness(f[1]), nearness(f[2]), nearness(f[3])
-            dangers = nearness(d[0]), nearness(d[1]), nearness(d[2]), nearness(d[3])
-            own = x / WIDTH, y / HEIGHT, moved
-        return food + dangers + own
+        """Each input chooses its own scaling: one branch around them all would not vectorise."""
+        x, y, food, dangers = forager.x, forager.y, forager.food, forager.dangers
+        focused, least_gap = settings.focused, least(food)
+        moved = math.sqrt(gap_of(x - forager.trail[4], y - forager.trail[5]))
+        return (
+            sense_food(food[0], least_gap, focused),
+            sense_food(food[1], least_gap, focused),
+            sense_food(food[2], least_gap, focused),
+            sense_food(food[3], least_gap, focused),
+            sense_danger(dangers[0], focused),
+            sense_danger(dangers[1], focused),
+            sense_danger(dangers[2], focused),
+            sense_danger(dangers[3], focused),
+            alarm(WIDTH - x) - alarm(x) if focused else x * (1 / WIDTH),
+            alarm(HEIGHT - y) - alarm(y) if focused else y * (1 / HEIGHT),
+            moved * (1 / (3 * STRIDE) if focused else 1.0),
+        )
 
     @staticmethod
     def step(
@@ -245,25 +247,26 @@ class Forage(World):
     def draw_shared(
         self, states: Sequence[Forager], episodes: Sequence[Episode]
     ) -> Sequence[scene.Shape]:
-        """The food that anyone has left, dimmer the more of them have eaten it."""
-        uneaten = Counter(
+        """The food, dimmer the more agents have eaten it, and a mere ring once all have."""
+        counts = Counter(
             point
             for state, episode in zip(states, episodes, strict=True)
             for point in _points(food_of(state.eaten, self.settings, episode))
         )
-        return [
-            scene.Circle(x, y, BODY, scene.faded(scene.GREEN, 0.4 + 0.6 * count / len(states)))
-            for (x, y), count in uneaten.items()
-        ]
+        shapes = []
+        for point in sorted(_points(food_of(0, self.settings, episodes[0]))):
+            colour = scene.faded(scene.GREEN, 0.4 + 0.6 * counts[point] / len(states))
+            shapes.append(scene.Circle(*point, BODY, colour, filled=point in counts))
+        return shapes
 
     def draw_senses(self, state: Forager, episode: Episode) -> Sequence[scene.Shape]:
         """Its quadrants, a line to the closest food and danger in each, and only its own food."""
-        here, food = self.position(state), _points(food_of(0, self.settings, episode))
-        uneaten, eaten = food[: len(food) - state.eaten], food[len(food) - state.eaten :]
+        here, food = self.position(state), sorted(_points(food_of(0, self.settings, episode)))
+        uneaten = _points(food_of(state.eaten, self.settings, episode))
         dangers = _points(dangers_of(self.settings, episode))
+        colours = dict.fromkeys(food, scene.BACKGROUND) | dict.fromkeys(uneaten, scene.GREEN)
         return [
-            *(scene.Circle(x, y, BODY + 1, scene.BACKGROUND) for x, y in eaten),
-            *(scene.Circle(x, y, BODY, scene.GREEN) for x, y in uneaten),
+            *(scene.Circle(*point, BODY + 1, colour) for point, colour in colours.items()),
             *(scene.Line(ends, scene.GREY, dashed=True) for ends in _diagonals(*here)),
             *(scene.Line([here, seen], scene.GREEN, 2) for seen in _closest_points(uneaten, *here)),
             *(scene.Line([here, seen], scene.RED) for seen in _closest_points(dangers, *here)),
@@ -281,8 +284,10 @@ def _points(places: Any) -> list[scene.Point]:
 
 
 def _closest_points(points: Sequence[scene.Point], x: float, y: float) -> list[scene.Point]:
+    """One for each quadrant; an empty one has the agent's own place."""
     farthest_first = sorted(points, key=lambda point: -math.dist(point, (x, y)))
-    return list({quadrant_of(px - x, py - y): (px, py) for px, py in farthest_first}.values())
+    found = {quadrant_of(px - x, py - y): (px, py) for px, py in farthest_first}
+    return [found.get(quadrant, (x, y)) for quadrant in range(len(QUADRANTS))]
 
 
 def _diagonals(x: float, y: float) -> Iterator[list[scene.Point]]:

@@ -1,0 +1,121 @@
+"""Forage, balance and lava on one thread: against plain Python, and where a step's time goes.
+
+Each recipe is trained, and its last generation is scored again, in as many episodes as in training.
+
+python -m benchmarks.worlds_speed [RECIPE]...
+"""
+
+import math
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import evodrome
+from benchmarks.timing import best_seconds, report
+from evodrome.engine.contract import draw_episodes
+from evodrome.engine.cpu import CpuEvaluator
+from evodrome.engine.tile import Batch, Tile
+from evodrome.engine.world_callbacks import OBSERVE, CompiledWorld
+from evodrome.experiments.setup import Setup
+from evodrome.numerics import compiled
+from evodrome.numerics.lanes import LANES
+from evodrome.numerics.words import call
+from tests.references import balance, forage, lava
+
+REFERENCES = {"forage": forage.Forage, "balance": balance.Balance, "lava": lava.Lava}
+RECIPES = [name + kind for name in REFERENCES for kind in ("-classic", "")]
+GENERATIONS = 200  # at most: enough for episodes of a typical length
+BATCHES = 8  # generations' worth of episodes, since one arena may be kind and the next cruel
+ACTIVATIONS = {
+    "identity": float,
+    "tanh": math.tanh,
+    "sigmoid": lambda total: 0.5 + 0.5 * math.tanh(total / 2),
+    "relu": lambda total: max(total, 0.0),
+}
+
+
+def plain_episode(world, network, circuit, seed):
+    """Play the reference with the network as Python loops. Returns the steps taken."""
+    episode = REFERENCES[type(world).__name__.lower()](world.settings, seed)
+    slots = 1 + max(node.slot for node in circuit.nodes)
+    units = [
+        (
+            slot,
+            bias,
+            ACTIVATIONS[activation],
+            [(s + slots * late, w) for s, target, w, late in circuit.links if target == slot],
+        )
+        for slot, bias, activation in circuit.nodes
+    ]
+    decoder = world.actions.decoder(network.output_range).tolist()
+    values, over = [0.0] * (2 * slots), False  # this step's, then the last's
+    while not over:
+        values[slots:] = values[:slots]
+        values[: circuit.inputs] = episode.observe()
+        for slot, total, activation, links in units:
+            for source, weight in links:
+                total += weight * values[source]
+            values[slot] = activation(total)
+        outputs = values[circuit.inputs : circuit.inputs + circuit.outputs]
+        if world.actions.kind == "choice":
+            _, over = episode.step(outputs.index(max(outputs)))
+        else:
+            pairs = zip(outputs, decoder, strict=True)
+            _, over = episode.step([output * gain + shift for output, (gain, shift, _, _) in pairs])
+    return episode.tick
+
+
+@compiled
+def _repeat(times, address, arguments):
+    for _ in range(times):
+        call(address, arguments)
+
+
+def sensing_and_thinking(world, network, genomes):
+    """Seconds that `observe` and the network take for each agent of a full tile."""
+    compiled_world = CompiledWorld(world, network.output_range, {})
+    batch = Batch(compiled_world, network, genomes, draw_episodes(world, LANES, 1, "benchmark"))
+    tile, times = Tile(batch.tile_shape), 200
+    tile.open(LANES)
+    tile.run(batch, ticks=1)
+    sense = OBSERVE, LANES, compiled_world.words, tile.rows, tile.values, tile.scratch
+    think = LANES, tile.rows, *batch.program[:4], tile.weights, tile.values
+    parts = {
+        "observe": partial(_repeat, times, batch.arguments[0], sense),
+        "network": partial(_repeat, times, batch.arguments[1], think),
+    }
+    return {part: seconds / times / LANES for part, seconds in best_seconds(parts).items()}
+
+
+def measure(recipe, evaluator):
+    with tempfile.TemporaryDirectory() as folder:
+        settings = {"training.generations": GENERATIONS, "training.heldout_episodes": 1}
+        run = evodrome.train(recipe, seed=1, settings=settings, threads=1, out=Path(folder, "run"))
+        crowd, setup = run.reader.crowd(), Setup(run.experiment.model_dump(mode="json"))
+    world = setup.training_task(crowd.stage, crowd.generation)
+    network, genomes, count = setup.network, crowd.genomes, setup.experiment.training.episodes
+    batches = [draw_episodes(world, count, 1, "benchmark", batch) for batch in range(BATCHES)]
+    circuits = [network.circuit(genomes, index) for index in range(BATCHES)]
+
+    def ours():
+        return sum(evaluator.evaluate(world, network, genomes, b).steps.sum() for b in batches)
+
+    def plain():
+        pairs = zip(circuits, batches, strict=True)
+        return sum(plain_episode(world, network, c, int(b.seeds[0])) for c, b in pairs)
+
+    seconds = best_seconds({"ours": ours, "plain": plain}, 3)
+    step = seconds["ours"] / ours()
+    report(f"{recipe}, {len(genomes)} agents x {count} episodes", 1e-6 / step, "M steps/s")
+    report("  against plain Python", seconds["plain"] / plain() / step, target="100")
+    parts = sensing_and_thinking(world, network, genomes)
+    parts["step, resets, part-filled tiles and the call"] = step - sum(parts.values())
+    for part, cost in parts.items():
+        report(f"  {part}", cost * 1e9, "ns")
+
+
+if __name__ == "__main__":
+    with CpuEvaluator(1) as evaluator:
+        for recipe in sys.argv[1:] or RECIPES:
+            measure(recipe, evaluator)
