@@ -18,7 +18,8 @@ class Balance:
         sine, x = math.sin(self.angle), self.x / 31.365
         seen = [sine, math.degrees(self.spin) / 150, self.speed / 30, x]
         seen = [sine, x] if self.settings.blind else seen
-        return [*seen, math.cos(self.angle)] if self.settings.cosine else seen
+        seen = [*seen, math.cos(self.angle)] if self.settings.cosine else seen
+        return [self.settings.gain * value for value in seen]
 
     def step(self, action):
         """Returns the reward, and whether the episode is over."""

@@ -39,7 +39,7 @@ class Forage:
         food = [100 / max(distance, 1) for distance in distances(self.food, here)]
         dangers, moved = distances(self.dangers, here), math.dist(here, self.path[-4])
         if self.settings.scaling == "original":
-            return [*food, *(100 / distance for distance in dangers), x / 1000, y / 680, moved]
+            return [*food, *(100 / distance for distance in dangers), x / 1000, y / 680, moved / 30]
         appeals = [nearness and (nearness / max(food)) ** 8 for nearness in food]
         walls = alarm(1000 - x) - alarm(x), alarm(680 - y) - alarm(y)
         return [*appeals, *map(alarm, dangers), *walls, moved / 30]

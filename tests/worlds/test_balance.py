@@ -35,7 +35,7 @@ def hold(play, degrees, steps, x=0.0):
     ("settings", "weights", "balanced", "whole"),
     [
         ({"start": "up", "kick": 99, "kick_seconds": 1.5}, STEADY, 1, True),
-        ({"start": "up", "kick": 900}, STEADY, 0, False),
+        ({"start": "up", "kick": 900, "gain": 2}, STEADY, 0, False),
         ({"start": "up", "blind": True, "disqualify": False}, [1, -1], 0, True),
         ({"kick": 50}, STEADY, 1, True),
         ({"blind": True, "cosine": True}, [0, 0, 1], 0, False),
@@ -91,16 +91,19 @@ def test_the_classics_have_the_originals_weights(recipe, weights):
     assert Setup(read_experiment(recipe).tables).network.size == weights
 
 
-@pytest.mark.parametrize("recipe", ["balance-classic", "balance-blind-classic", "balance-blind"])
-def test_recipes_climb_the_originals_eight_stages(recipe):
+@pytest.mark.parametrize(
+    ("recipe", "count"),
+    [("balance-classic", 8), ("balance-blind-classic", 8), ("balance-blind", 6)],
+)
+def test_recipes_climb_the_originals_stages(recipe, count):
     setup = Setup(read_experiment(recipe).tables)
     stages = setup.experiment.curriculum.stages
     worlds = [setup.training_task(stage, 0).settings for stage in range(len(stages))]
-    assert [world.kick for world in worlds] == [10, 50, 99, 149, 198, 198, 99, 198]
-    assert [world.kick_seconds for world in worlds] == [4, 4, 4, 4, 8, 4, 4, 4]
-    assert [world.start for world in worlds] == 6 * ["up"] + 2 * ["hanging"]
-    assert [round(50 * stage.share) for stage in stages] == [1, 3, 5, 5, 5, 5, 8, 1]
-    assert [stage.streak for stage in stages] == [3, 3, 1, 1, 1, 1, 3, 1]
+    assert [world.kick for world in worlds] == [10, 50, 99, 149, 198, 198, 99, 198][:count]
+    assert [world.kick_seconds for world in worlds] == [4, 4, 4, 4, 8, 4, 4, 4][:count]
+    assert [world.start for world in worlds] == (6 * ["up"] + 2 * ["hanging"])[:count]
+    assert [round(50 * stage.share) for stage in stages] == [1, 3, 5, 5, 5, 5, 8, 1][:count]
+    assert [stage.streak for stage in stages] == [3, 3, 1, 1, 1, 1, 3, 1][:count]
     assert all(world.steps == 6000 for world in worlds)
     assert list(setup.interface.inputs) == (
         ["sin", "x"] if "blind" in recipe else ["sin", "spin", "speed", "x"]

@@ -69,7 +69,7 @@ def test_each_input_is_the_one_that_it_is_named_for():
         }
     )
     moved = [(play.step((3.0, 4.0)), play.observe()[-1])[1] for _ in range(4)]
-    assert moved == [5, 10, 15, 15]
+    assert moved == pytest.approx([5 / 30, 10 / 30, 15 / 30, 15 / 30])
 
 
 @pytest.mark.parametrize(

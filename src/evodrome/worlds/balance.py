@@ -49,6 +49,8 @@ class BalanceSettings(WorldSettings):
     """Hide both velocities, so that the network needs memory."""
     cosine: bool = False
     """Add the angle's cosine to the inputs, which tells upright from hanging."""
+    gain: float = Field(1.0, gt=0, le=1000)
+    """What every input is multiplied by."""
 
     @property
     def swing_steps(self) -> int:
@@ -117,8 +119,9 @@ class Balance(World):
 
     @staticmethod
     def observe(pole: Pole, settings: BalanceSettings, episode: Episode) -> tuple[float, ...]:
-        spin, speed = pole.spin * (1 / SPIN_UNIT), pole.speed * (1 / SPEED_UNIT)
-        return pole.sine, spin, speed, pole.x * (1 / X_UNIT), pole.cosine
+        gain = settings.gain
+        spin, speed = pole.spin * (gain / SPIN_UNIT), pole.speed * (gain / SPEED_UNIT)
+        return gain * pole.sine, spin, speed, pole.x * (gain / X_UNIT), gain * pole.cosine
 
     @staticmethod
     def step(

@@ -154,7 +154,7 @@ class Forage(World):
             **{f"danger_{q}": f"nearness of the closest danger, {q}" for q in QUADRANTS},
             "x": "position across the arena",
             "y": "position down the arena",
-            "moved": "distance from where it was three ticks ago",
+            "moved": "distance from where it was three ticks ago, in units of 30",
         }
     )
     actions = continuous("right", "down", low=-STRIDE, high=STRIDE)
@@ -197,7 +197,7 @@ class Forage(World):
             sense_danger(dangers[3], focused),
             alarm(WIDTH - x) - alarm(x) if focused else x * (1 / WIDTH),
             alarm(HEIGHT - y) - alarm(y) if focused else y * (1 / HEIGHT),
-            moved * (1 / (3 * STRIDE) if focused else 1.0),
+            moved * (1 / (3 * STRIDE)),
         )
 
     @staticmethod
