@@ -1,8 +1,10 @@
-"""Remake the gallery's pictures of the worlds, from short runs.
+"""Remake the gallery's pictures of the worlds and the README's picture, from short runs.
 
-python -m benchmarks.studio_pictures [WORLD...]
+python -m benchmarks.studio_pictures [WORLD | readme]...
 """
 
+import io
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -10,12 +12,17 @@ from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
+from playwright.sync_api import sync_playwright
 
 import evodrome
 from evodrome import scene
 from evodrome.api.staging import repertory
 from evodrome.pictures.painter import CAPTION, Painter
+from evodrome.studio.app import Studio
+from evodrome.studio.server import serving
+from evodrome.studio.workbench import Workbench
 
+README_PICTURE = Path(__file__).parents[1] / "docs" / "images" / "studio.png"
 GALLERY = Path(evodrome.__file__).parent / "studio" / "static" / "worlds"
 SIZE = 800, 400
 
@@ -31,7 +38,7 @@ class Sitting(NamedTuple):
 
 
 SITTINGS = {
-    "racing": Sitting("racing", 30, {"algorithm.population": 100}, 560, 560, 1000),
+    "racing": Sitting("racing-classic", 12, {"algorithm.population": 200}, 330, 330, 720),
     "speedway": Sitting("speedway", 30, {"algorithm.population": 64}, 120, 30, 1500),
     "forage": Sitting("forage", 25, {}, 70, 40, 760),
     "lava": Sitting("lava-classic", 120, {"world.bridges": 1}, 42, 42, 56, (36, 18)),
@@ -53,17 +60,44 @@ def portrait(world: str, folder: Path) -> Image.Image:
     living = [figure.position for figure in frame.figures if not figure.gone]
     x, y = middle or np.mean(living, axis=0)
     view = x - width / 2, y - width / 4, x + width / 2, y + width / 4
-    painter = Painter(showing.scene._replace(bounds=view), SIZE[0], SIZE[1] + CAPTION)
+    painter = Painter(showing.scene._replace(bounds=view), SIZE[0], SIZE[1] + CAPTION, margin=0)
     paths = zip(*map(showing.positions, range(moment - trail, moment + 1)), strict=True)
     faint = scene.faded(scene.YELLOW if world in ("forage", "lava") else scene.BLUE, 0.25)
     painter.add_to_backdrop(scene.Line(path, faint) for path in paths if trail)
     return painter.paint(frame, "", "").crop((0, 0, *SIZE))
 
 
+def screenshot(folder: Path) -> Image.Image:
+    evodrome.train(
+        "speedway", population=100, generations=40, seed=1, threads=1, out=folder / "first-laps"
+    )
+    with serving(Studio(Workbench(folder)), port=0) as address, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(
+            viewport={"width": 1280, "height": 860}, color_scheme="dark", device_scale_factor=1.25
+        )
+        page.set_default_timeout(120_000)
+        page.goto(f"{address}#/run/first-laps")
+        page.get_by_role("button", name="Next agent").click()
+        page.get_by_role("button", name="Pause the replay").click()
+        page.get_by_label("Step", exact=True).fill("170")
+        page.get_by_text("170 /").wait_for()
+        page.wait_for_function("() => document.querySelector('.featured .plot')?.data")
+        page.evaluate("document.activeElement.blur()")
+        page.mouse.move(0, 0)
+        page.wait_for_timeout(2000)
+        bottom = page.locator(".theatre").evaluate("stage => stage.getBoundingClientRect().bottom")
+        area = {"x": 0, "y": 0, "width": 1280, "height": bottom + 15}
+        return Image.open(io.BytesIO(page.screenshot(clip=area)))
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        for world in sys.argv[1:] or SITTINGS:
-            portrait(world, Path(folder)).save(GALLERY / f"{world}.webp", quality=82, method=6)
+        for name in sys.argv[1:] or [*SITTINGS, "readme"]:
+            if name == "readme":
+                screenshot(Path(folder)).save(README_PICTURE, optimize=True)
+            else:
+                portrait(name, Path(folder)).save(GALLERY / f"{name}.webp", quality=82, method=6)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ def colours(image):
 
 
 def painted(*shapes, figures=(), bounds=(0, 0, 50, 10)):
-    painter = Painter(scene.Scene(bounds, shapes, "#000000"), 500, 500)
+    painter = Painter(scene.Scene(bounds, shapes, "#000000"), 500, 500, margin=0)
     return painter.paint(Frame(0, False, (), list(figures)), "", "")
 
 

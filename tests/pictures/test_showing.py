@@ -55,6 +55,20 @@ def test_a_pack_sends_a_finished_agent_once(racing):
     assert np.isfinite(np.frombuffer(base64.b64decode(pack["numbers"]), "<f4")).all()
 
 
+def test_a_pack_counts_only_drawn_shapes_as_kept(racing, monkeypatch):
+    def draw_shared(states, episodes):
+        return [
+            scene.Reading("score", 1),
+            scene.Circle(0, 0, 1),
+            scene.Circle(episodes[0].tick, 0, 1),
+        ]
+
+    showing = repertory(racing).generation()
+    monkeypatch.setattr(showing.world, "draw_shared", draw_shared)
+    second = pack_frames(showing, [0, 1])["frames"][1]
+    assert (second["kept"], second["readings"]) == (1, [("score", 1.0)])
+
+
 def test_a_diagram_runs_from_left_to_right_without_needless_crossings():
     interface = Interface(inputs={"a": "", "b": ""}, actions=choice("go"))
     nodes = [Node(slot, 0.0, "tanh") for slot in (3, 4, 5, 2)]

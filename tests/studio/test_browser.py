@@ -123,6 +123,21 @@ def test_a_bad_setting_is_marked_and_a_failed_run_says_why(page, studio):
     expect(page.get_by_role("alert")).to_contain_text(studio.ended("huge")["failure"])
 
 
+def test_a_stuck_run_with_no_picture_still_shows_its_network_and_its_findings(page, studio):
+    options = {"inputs": 2, "outputs": 1, "population": 4, "generations": 25, "threads": 1}
+    evodrome.train(
+        {"warnings": ["One option was ignored."]},
+        fitness=lambda policy, seed: 1.0,
+        out=studio.folder / "flat",
+        **options,
+    )
+    page.goto(f"{studio.address}#/run/flat")
+    notes = ["One option was ignored", "All agents scored alike", "Only a world has a picture"]
+    expect(page.get_by_role("note")).to_contain_text(notes)
+    expect(page.locator(".network .input")).to_have_count(2)
+    eventually(lambda: plotted(page) == 25)
+
+
 def test_a_track_is_drawn_saved_and_raced_on(page, studio, drivers):
     page.goto(f"{studio.address}#/editor")
     click_board(page, *LOOP)

@@ -27,10 +27,16 @@ class Agent(NamedTuple):
 
 class Playback:
     def __init__(
-        self, world: World, network: Network[Any], genomes: Any, seed: int, number: int
+        self,
+        world: World,
+        network: Network[Any],
+        genomes: Any,
+        seed: int,
+        number: int,
+        reuse: dict[Any, Any] | None = None,  # as CompiledWorld takes it
     ) -> None:
         self.tick = 0
-        self._world = CompiledWorld(world, network.output_range, {})
+        self._world = CompiledWorld(world, network.output_range, {} if reuse is None else reuse)
         episodes = Episodes(np.array([seed], np.int64), np.array([number], np.int64))
         self._groups: list[tuple[Tile, Batch]] = []
         for first in range(0, len(genomes), LANES):

@@ -14,7 +14,7 @@ from evodrome.runs.champion import CHAMPION_FILE, Champion, read_champion
 from evodrome.runs.reader import RunReader
 from evodrome.worlds.contract import Task, World
 
-NO_PICTURE = "Only a world has a picture, and this task is an environment or a fitness function."
+NO_PICTURE = "Only a world has a picture. A Gymnasium task or a fitness function has none."
 
 
 class Repertory:

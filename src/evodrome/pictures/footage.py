@@ -79,9 +79,12 @@ def pack_frames(
 ) -> dict[str, Any]:
     """The frames at these ticks, with one agent's closeup. It stops early after `seconds`."""
     pack, frames, deadline = _Pack(), [], time.monotonic() + seconds
+    standing = [shape for shape in showing.scene.shapes if isinstance(shape, Reading)]
     before = Frame(0, False, (), [])
     for tick in ticks:
         frame = showing.frame(tick)
+        readings = _readings([*standing, *frame.shared])
+        frame = frame._replace(shared=[s for s in frame.shared if not isinstance(s, Reading)])
         # A large circuit has a thousand gates, and few change from one frame to the next.
         pairs = enumerate(zip(before.shared, frame.shared, strict=False))
         common = min(len(before.shared), len(frame.shared))
@@ -95,7 +98,7 @@ def pack_frames(
             else:
                 pack.numbers.extend(figure.position or _NOWHERE)
                 figures.append(2 * pack.add(figure.shapes) + figure.gone)
-        packed["readings"] = _readings([*showing.scene.shapes, *frame.shared])
+        packed["readings"] = readings
         if agent is not None:
             senses, values, fitness = showing.closeup(agent, frame.tick)
             packed["senses"], packed["values"] = pack.add(senses), len(values)

@@ -15,7 +15,7 @@ from evodrome.scene import Cells, Circle, Line, Point, Polygon, Scene, Shape
 _OVERSAMPLING = 2  # Pillow draws no soft edges, so it draws large and the picture is reduced
 CAPTION = 34  # pixels
 _NARROWEST = 420  # pixels, to leave room for the caption
-_SMALLEST_AGENT = 4.0  # pixels from its position to its farthest point
+_DOT = 3.5  # pixels; the radius of the dot that stands for any smaller agent
 _GONE_OPACITY = 0.4
 _DASH = 5.0  # pixels
 _FAR = 1e5  # pixels beyond which a point is not drawn
@@ -24,60 +24,64 @@ _FAR = 1e5  # pixels beyond which a point is not drawn
 class Painter:
     """Paints frames over one scene, at most `width` by `height` pixels with the caption."""
 
-    def __init__(self, scenery: Scene, width: int, height: int) -> None:
+    def __init__(self, scenery: Scene, width: int, height: int, margin: int = 12) -> None:
         left, top, right, bottom = scenery.bounds
         if not (0 < right - left < math.inf and 0 < bottom - top < math.inf):
             left, top, right, bottom = 0, 0, 1, 1
-        scale = min(width / (right - left), (height - CAPTION) / (bottom - top))
-        across, down = max(round(scale * (right - left)), _NARROWEST), round(scale * (bottom - top))
+        scale = min(
+            (width - 2 * margin) / (right - left), (height - CAPTION - 2 * margin) / (bottom - top)
+        )
+        across = max(round(scale * (right - left)) + 2 * margin, _NARROWEST)
+        down = round(scale * (bottom - top)) + 2 * margin
         self.size = across, down + CAPTION
         self._scale = scale * _OVERSAMPLING
-        self._origin = (left + right - across / scale) / 2, top
+        self._origin = (left + right - across / scale) / 2, top - margin / scale
         large = across * _OVERSAMPLING, self.size[1] * _OVERSAMPLING
         self._backdrop = Image.new("RGB", large, _ink(scenery.background, 1.0)[:3])
         self.add_to_backdrop(scenery.shapes)
 
     def add_to_backdrop(self, shapes: Iterable[Shape]) -> None:
         self._draw(self._backdrop, shapes)
+        # The last frame's shared shapes, and the backdrop with them.
+        self._setting: tuple[Sequence[Shape], Image.Image] | None = None
 
     def paint(self, frame: Frame, title: str, note: str) -> Image.Image:
         """The frame, with the fittest agent on top and those that are gone beneath."""
-        image = self._backdrop.copy()
-        self._draw(image, frame.shared)
+        if self._setting is None or self._setting[0] != frame.shared:
+            self._setting = frame.shared, self._backdrop.copy()
+            self._draw(self._setting[1], frame.shared)
+        image = self._setting[1].copy()
         for figure in sorted(frame.figures, key=lambda figure: figure.gone)[::-1]:
-            opacity = _GONE_OPACITY if figure.gone else 1.0
-            self._draw(image, figure.shapes, opacity, self._enlargement(figure), figure.position)
+            self._draw(image, self._visible(figure), _GONE_OPACITY if figure.gone else 1.0)
         image = image.reduce(_OVERSAMPLING)
         width, height = image.size
         image.paste(_caption(width, title, note), (0, height - CAPTION))
         return image
 
-    def _enlargement(self, figure: Figure) -> float:
-        """On a large circuit a car would be smaller than a pixel."""
-        if figure.position is None:
-            return 1.0
-        reach = 0.0
+    def _visible(self, figure: Figure) -> Sequence[Shape]:
+        """On a large circuit a car would be smaller than a pixel, so a dot stands for it."""
+        if (centre := figure.position) is None:
+            return figure.shapes
+        reach, colour = 0.0, scene.WHITE
         for shape in figure.shapes:
             if isinstance(shape, Circle):
-                reach = max(reach, math.dist(shape[:2], figure.position) + shape.radius)
+                reach, colour = (
+                    max(reach, math.dist(shape[:2], centre) + shape.radius),
+                    shape.colour,
+                )
             elif isinstance(shape, Line | Polygon):
-                reach = max([reach, *(math.dist(at, figure.position) for at in shape.points)])
-        pixels = reach * self._scale / _OVERSAMPLING
-        return _SMALLEST_AGENT / pixels if 0 < pixels < _SMALLEST_AGENT else 1.0
+                reach, colour = (
+                    max([reach, *(math.dist(at, centre) for at in shape.points)]),
+                    shape.colour,
+                )
+        pixel = _OVERSAMPLING / self._scale
+        if not 0 < reach < _DOT * pixel:
+            return figure.shapes
+        return [Circle(*centre, (_DOT + 1) * pixel), Circle(*centre, _DOT * pixel, colour)]
 
-    def _draw(
-        self,
-        image: Image.Image,
-        shapes: Iterable[Shape],
-        opacity: float = 1.0,
-        enlargement: float = 1.0,
-        centre: Point | None = None,
-    ) -> None:
-        pen, scale = ImageDraw.Draw(image, "RGBA"), self._scale * enlargement
-        shift_x, shift_y = (
-            (middle - origin) * self._scale - middle * scale
-            for middle, origin in zip(centre or (0, 0), self._origin, strict=True)
-        )
+    def _draw(self, image: Image.Image, shapes: Iterable[Shape], opacity: float = 1.0) -> None:
+        pen, scale = ImageDraw.Draw(image, "RGBA"), self._scale
+        shift_x, shift_y = (-origin * scale for origin in self._origin)
 
         def pixels(points: Iterable[Point]) -> list[Point]:
             placed = ((x * scale + shift_x, y * scale + shift_y) for x, y in points)

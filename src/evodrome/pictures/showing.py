@@ -55,8 +55,8 @@ class Result(NamedTuple):
 class _Reel:
     """Playbacks that keep step, and start again when asked to go back."""
 
-    def __init__(self, casts: Sequence[Cast], seed: int, number: int) -> None:
-        self._start = lambda: [Playback(*cast, seed, number) for cast in casts]
+    def __init__(self, casts: Sequence[Cast], seed: int, number: int, code: dict[Any, Any]) -> None:
+        self._start = lambda: [Playback(*cast, seed, number, code) for cast in casts]
         self.playbacks = self._start()
 
     @property
@@ -92,9 +92,10 @@ class Showing:
             if sizes != (network.inputs, network.outputs):
                 raise InputError("The stored network does not fit its world. Copy the file again.")
         self.members = [(cast, index) for cast in casts for index in range(len(cast.genomes))]
-        self._casts, self._episode = casts, (seed, number)
+        code: dict[Any, Any] = {}  # the world's compiled code, found once for all reels
+        self._casts, self._episode = casts, (seed, number, code)
         self._limit = _MOST_STEPS // len(self.members)
-        self._reel = _Reel(casts, seed, number)
+        self._reel = _Reel(casts, *self._episode)
         self._gone: dict[int, Figure] = {}
         self._followed: tuple[int, _Reel, _Reel] | None = None
         episode = self._reel.agents_at(0)[0].episode

@@ -19,8 +19,8 @@ from evodrome.worlds.driving import MAX_LAPS, DrivingSettings
 
 MAX_ENTRANTS = 100
 RACING_WORLDS = ("racing", "speedway")
-# An entrant keeps the settings that shape its inputs. These would give it an edge.
-_RULES = {*DrivingSettings.model_fields, "acceleration", "radius", "name"}
+# An entrant keeps the settings that shape its inputs. These are the same for all.
+_RULES = {*DrivingSettings.model_fields, "acceleration", "radius", "slip", "crash_cost", "name"}
 
 
 class Entrant(Settings):

@@ -173,5 +173,5 @@ class Racing(Driving):
                 for line in lines
             ),
             scene.Reading("laps", round(laps_driven(self.settings.course, state.progress), 2)),
-            scene.Reading("turning", self.actions.names[state.turn]),
+            scene.Reading("last turn", self.actions.names[state.turn]),
         ]

@@ -257,5 +257,5 @@ class Speedway(Driving):
             *(scene.Line([here, end], scene.faded(scene.YELLOW, 0.7)) for end in ends),
             scene.Reading("speed", round(state.speed, 1)),
             scene.Reading("laps", round(laps_driven(self.settings.course, state.progress), 2)),
-            scene.Reading("action", self.actions.names[state.action]),
+            scene.Reading("last move", self.actions.names[state.action]),
         ]

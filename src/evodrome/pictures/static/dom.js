@@ -38,9 +38,11 @@ export function fill(element, ...children) {
   element.replaceChildren(...nodes(children));
 }
 
-/** Set text, sparing the browser a layout when it is the same. */
+/** Set the text of an element that holds only text, with the least work for the browser. */
 export function write(element, text) {
-  if (element.textContent !== text) element.textContent = text;
+  if (element.textContent === text) return;
+  if (text && element.firstChild) element.firstChild.data = text;
+  else element.textContent = text;
 }
 
 const shownFor = new WeakMap();

@@ -26,6 +26,10 @@ function curve([ax, ay], [bx, by], delayed) {
   return `M${ax} ${ay}C${ax + bulge} ${ay - 12} ${bx + bulge} ${by - 12} ${bx} ${by}`;
 }
 
+// A node's sign shows in its shape as well as its colour.
+const disc = (r) => `M${-r} 0a${r} ${r} 0 0 0 ${2 * r} 0a${r} ${r} 0 0 0 ${-2 * r} 0`;
+const diamond = (r) => `M${-r} 0L0 ${r}L${r} 0L0 ${-r}z`;
+
 function signed(value) {
   const size = Math.abs(value);
   const text =
@@ -46,7 +50,7 @@ export class Network {
     const tallest = (roles) =>
       Math.max(1, ...nodes.filter(({ role }) => roles.includes(role)).map(({ rows }) => rows));
     const named = Math.min(tallest(["input", "output"]), MOST_NAMED_ROWS);
-    const height = Math.max(170, named * ROW, Math.min(tallest(["hidden"]) * 16, 240));
+    const height = Math.max(170, named * ROW, Math.min(tallest(["hidden"]) * 16, 210));
     const isNamed = (node) => node.role !== "hidden" && node.rows <= MOST_NAMED_ROWS;
     const short = (name) => (name.length > 14 ? `${name.slice(0, 13)}…` : name);
     const valueRoom = live ? VALUE_ROOM : 0;
@@ -86,7 +90,7 @@ export class Network {
     const dots = nodes.map((node) => {
       const [cx, cy] = places.get(node.slot);
       const radius = Math.max(1.2, Math.min(7, height / node.rows / 2 - 1.5));
-      const lamp = svg("circle", { cx, cy, r: 0 });
+      const lamp = svg("path", { transform: `translate(${cx} ${cy})` });
       const isInput = node.role === "input";
       const x = cx + (isInput ? -12 : 12);
       const stacked = live && !isInput && height / node.rows >= 28;
@@ -155,8 +159,8 @@ export class Network {
       const look = `${Math.round(12 * strength)} ${value < 0} ${part === chosen}`;
       if (look === part.look) continue;
       part.look = look;
-      lamp.setAttribute("r", radius * Math.sqrt(strength));
-      lamp.setAttribute("class", value < 0 ? "lamp negative" : "lamp positive");
+      lamp.setAttribute("d", (value < 0 ? diamond : disc)(radius * Math.sqrt(strength)));
+      lamp.setAttribute("class", value < 0 ? "lamp below" : "lamp");
       bundle.style.strokeOpacity = 0.08 + 0.8 * strength;
       group.classList.toggle("chosen", this.diagram.chooses && part === chosen);
     }

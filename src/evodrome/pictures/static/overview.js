@@ -19,7 +19,7 @@ export function badge(run) {
   let [word, kind, sign] = ["Stopped", "idle", "stop"];
   if (run.active || run.status === "training") [word, kind, sign] = ["Training", "busy", "play"];
   else if (run.status === "damaged") [word, kind, sign] = ["Damaged", "bad", "warning"];
-  else if (run.status === "failed" || run.failure)
+  else if (run.status === "failed" || (run.failure && run.status !== "finished"))
     [word, kind, sign] = ["Failed", "bad", "warning"];
   else if (run.status === "finished")
     [word, kind, sign] = run.solved ? ["Solved", "good", "check"] : ["Finished", "idle", "flag"];

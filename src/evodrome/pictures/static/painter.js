@@ -2,7 +2,7 @@
 
 /** @typedef {import("./footage.js").Shape} Shape @typedef {import("./footage.js").Figure} Figure */
 
-const SMALLEST_AGENT = 4; // pixels from its position to its farthest point
+const DOT = 3.5; // pixels; the radius of the dot that stands for any smaller agent
 const GONE_OPACITY = 0.4;
 const OVERHANG = 14; // pixels
 const DASHES = [5, 5];
@@ -81,10 +81,9 @@ export class Painter {
    * Draw shapes, each `share` of the way to its counterpart in `next` unless that has leapt away.
    * @param {Shape[]} shapes @param {Shape[]} [next]
    */
-  shapes(shapes, next = SOLID, share = 0, leap = Infinity, enlargement = 1, x = 0, y = 0) {
-    const scale = this.camera.scale * enlargement;
-    const [centreX, centreY] = this.camera.toScreen(x, y);
-    const [shiftX, shiftY] = [centreX - x * scale, centreY - y * scale];
+  shapes(shapes, next = SOLID, share = 0, leap = Infinity) {
+    const { scale } = this.camera;
+    const [shiftX, shiftY] = this.camera.toScreen(0, 0);
     shapes.forEach(({ style, at }, index) => {
       const to = next[index]?.at;
       const glides = to?.length === at.length && Math.hypot(to[0] - at[0], to[1] - at[1]) <= leap;
@@ -97,12 +96,14 @@ export class Painter {
 
   /** @param {Figure} figure @param {Figure} next */
   figure(figure, next, share, leap, opacity = 1) {
-    // On a large circuit a car would be smaller than a pixel.
     const pixels = (figure.reach ??= reachOf(figure)) * this.camera.scale;
-    const enlarged = pixels > 0 && pixels < SMALLEST_AGENT;
-    const about = enlarged ? [SMALLEST_AGENT / pixels, ...between(figure, next, share, leap)] : [];
     this.pen.globalAlpha = opacity * (figure.gone ? GONE_OPACITY : 1);
-    this.shapes(figure.shapes, next.shapes, share, leap, ...about);
+    if (pixels > 0 && pixels < DOT) {
+      // On a large circuit a car would be smaller than a pixel, so a dot stands for it.
+      const place = between(figure, next, share, leap);
+      this.ring(...place, DOT + 1, "#e8ecf1", true);
+      this.ring(...place, DOT, figure.shapes.at(-1).style[2], true);
+    } else this.shapes(figure.shapes, next.shapes, share, leap);
     this.pen.globalAlpha = 1;
   }
 

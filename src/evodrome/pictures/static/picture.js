@@ -15,7 +15,7 @@ export const TEAM_COLOURS = [
   "#ffffff",
 ];
 const WHITE = "#ffffff";
-const FOLLOWED_SIZE = 13; // pixels that a followed agent reaches
+const FOLLOWED_SIZE = 9; // pixels that a followed agent reaches
 const TINY = 2.5; // pixels; an agent smaller than this is followed from the start
 const NEAR = 28; // pixels from a click
 const MAP_SIZE = 150;
@@ -107,7 +107,7 @@ export class Picture {
     for (const gone of [true, false]) {
       for (let index = frame.figures.length - 1; index >= 0; index--) {
         if (frame.figures[index].gone === gone && index !== agent)
-          draw(index, agent === null ? 1 : 0.5);
+          draw(index, agent === null ? 1 : 0.65);
       }
     }
     if (agent !== null) {

@@ -8,6 +8,7 @@ const NEXT_FRAMES = 12;
 export class Player {
   tick = 0;
   playing = true;
+  failed = false;
   /** @type {?number} */
   agent = null;
   /** The frame at the clock, or the last that was. @type {?import("./footage.js").Frame} */

@@ -30,7 +30,8 @@ function choices(label, names, choose) {
 function replay(run, chart) {
   const stage = new Stage();
   stage.inspector.setChampion(run.champion?.diagram);
-  if (run.unavailable) stage.say(run.unavailable);
+  const theatre = stage.withPanels(chart);
+  if (run.unavailable) stage.withdraw(run.unavailable);
   else {
     const names = run.recordings.map(({ title, generation }) =>
       generation === null ? "Champion" : title,
@@ -40,7 +41,7 @@ function replay(run, chart) {
     );
     if (names.length > 1) stage.element.append(h("div.programme", {}, picker));
   }
-  return stage.withPanels(chart);
+  return theatre;
 }
 
 function chapter(run, heading) {

@@ -9,6 +9,7 @@ import { number } from "./wording.js";
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 64, 256];
 const AUTO_AFTER = 4; // seconds at normal speed; then it is as many times faster as it has lasted
 const AUTO_MOST = 48;
+const WORDS_PAUSE = 60; // milliseconds; numbers that change faster cannot be read
 const KEYS =
   "The stage. Space plays or pauses, the left and right arrows step, N and P select an agent, " +
   "F follows it, plus and minus zoom, and 0 shows everything.";
@@ -22,6 +23,7 @@ export class Stage {
   #picture = new Picture();
   #length = null;
   #lastPaint = 0;
+  #lastWords = 0;
   #state = "";
 
   #title = h("strong");
@@ -102,6 +104,7 @@ export class Stage {
     const player = (this.player = new Player(source, (error) => this.#fail(player, error)));
     const watched = before && before.agent !== null && before.source.agents > 1;
     this.#length = null;
+    for (const words of [this.#clock, this.#count]) write(words, "");
     this.#picture.show(player);
     this.select(watched || source.agents === 1 || source.grain ? 0 : null);
     this.#cover.hidden = true;
@@ -122,6 +125,12 @@ export class Stage {
         ? [h("div.spinner"), h("p", { role: "status" }, words.message)]
         : notice(words, "advice"),
     );
+  }
+
+  /** Give the room to the panels, and say why there is no picture. */
+  withdraw(words) {
+    this.element.parentElement.classList.add("stageless");
+    this.element.replaceWith(notice(words, "advice"));
   }
 
   toggle() {
@@ -194,6 +203,7 @@ export class Stage {
   }
 
   #fail(player, error) {
+    player.failed = true;
     if (player === this.player) this.say(error);
   }
 
@@ -219,7 +229,9 @@ export class Stage {
     player.playing = this.playing;
     player.advance(seconds, player.source.rate * factor);
     this.#picture.paint(seconds);
-    if (player.frame) this.#showState(player, factor);
+    if (!player.frame || time < this.#lastWords + WORDS_PAUSE) return;
+    this.#lastWords = time;
+    this.#showState(player, factor);
   }
 
   #showState({ frame, ended, source }, factor) {

@@ -98,7 +98,7 @@ export class Director {
     const [run, { player, playing }, now] = [this.#run, this.stage, performance.now()];
     if (this.unavailable && run.active && run.paced) this.tell({ paced: false });
     if (!run?.stored?.length || this.#loading || this.unavailable) return;
-    this.#endedAt = player?.ended && playing ? (this.#endedAt ?? now) : null;
+    this.#endedAt = (player?.ended || player?.failed) && playing ? (this.#endedAt ?? now) : null;
     const over = this.#endedAt !== null && now > this.#endedAt + CURTAIN;
     if (this.mode === "stored" && over) this.#move(1);
     if (this.mode !== "latest") return;
@@ -126,7 +126,8 @@ export class Director {
     if (load !== this.#loads) return;
     if (answer instanceof Error) {
       this.unavailable = !answer.offline && !this.scene;
-      this.stage.say(answer);
+      if (this.unavailable) this.stage.withdraw(answer);
+      else this.stage.say(answer);
       setTimeout(() => load === this.#loads && (this.#loading = false), 2000);
       return;
     }
