@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import evodrome
 from evodrome.engine.contract import Results
 from evodrome.training.scores import score
 from evodrome.worlds.cartpole import CartPole
@@ -26,3 +27,10 @@ def test_one_sample_of_many_has_no_interval():
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
 def test_an_invalid_episode_is_not_averaged_away(bad):
     assert score_of([1, bad, 2])["fitness"] is None
+
+
+def test_short_and_round_runs_end_on_a_validation(tmp_path):
+    settings = {"training.validate_every": 25}
+    run = evodrome.train("cartpole", generations=50, settings=settings, out=tmp_path)
+    validated = np.flatnonzero(np.isfinite(run.history["validation"])) + 1
+    assert validated.tolist() == [1, 2, 5, 10, 20, 25, 50]

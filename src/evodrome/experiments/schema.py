@@ -31,7 +31,7 @@ class Training(Settings):
     validation_episodes: int = Field(32, ge=1, le=MAX_EPISODES)
     """The fixed episodes on which candidates for champion are compared."""
     validate_every: int = Field(1, ge=1)
-    """Generations between validations."""
+    """Generations between validations. Until then they come after 1, 2, 5, 10, 20 and so on."""
     candidates: int = Field(1, ge=1, le=1000)
     """How many of a generation's fittest are validated, beside the algorithm's own best guess."""
     heldout_episodes: int = Field(100, ge=1, le=MAX_EPISODES)
@@ -40,6 +40,12 @@ class Training(Settings):
     """World settings that differ in validation and held-out episodes."""
     heldout_world: dict[str, Any] = Field(default_factory=dict)
     """World settings that differ further in held-out episodes."""
+
+    def validates(self, generation: int) -> bool:
+        """True after round counts, so that a run of a round length ends on a validation."""
+        count = generation + 1
+        early = count < self.validate_every and str(count).rstrip("0") in ("1", "2", "5")
+        return early or count % self.validate_every == 0
 
 
 class Experiment(Settings):

@@ -100,7 +100,9 @@ class RunWriter:
     def commit(self, tally: Tally, state: Arrays | None) -> None:
         """Store all that was added, the tally and (if it changed) the state: all or nothing."""
         self._add_latest_crowd()
-        rows = [(*row[:-1], json.dumps(row.details, separators=",:")) for row in self._history]
+        rows = [
+            (*row[:-1], json.dumps(row.details, separators=(",", ":"))) for row in self._history
+        ]
         with self._transaction(self.folder / DATABASE_FILE) as database:
             database.execute("UPDATE tally SET tally = ?", [tally.model_dump_json()])
             if self._header:

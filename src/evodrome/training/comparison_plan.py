@@ -69,7 +69,7 @@ def make_plan(
     _check_request(len(experiments), vary, settings)
     stop_if_loading()
     sources = [read_experiment(experiment) for experiment in experiments]
-    variants = []
+    variants: list[Variant] = []
     for source, title in zip(sources, _titles(experiments, sources), strict=True):
         for values in itertools.product(*vary.values()):
             changes = dict(zip(vary, values, strict=True))
@@ -132,7 +132,9 @@ def _titles(experiments: Sequence[Any], sources: Sequence[Source]) -> list[str]:
 
 
 def _text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, default=str, separators=",=")
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, default=str, separators=(",", "="))
 
 
 def _setup(label: str, source: Source, changes: Mapping[str, Any]) -> Setup:

@@ -79,7 +79,7 @@ class Evolution:
             streak = self.tally.streak + 1 if stage.is_met(means) else 0
             passes = streak >= stage.streak
         validation = new_champion = None
-        if passes or generation % training.validate_every == 0:
+        if passes or training.validates(generation):
             validation, new_champion = self._validate(judge, genomes, fitness)
 
         statistics = self.algorithm.statistics()
