@@ -13,7 +13,7 @@ from evodrome.engine.contract import usable_cores
 
 DEVICES = usable_cores()
 os.environ["XLA_FLAGS"] = f"--xla_force_host_platform_device_count={DEVICES}"
-os.environ["JAX_PLATFORMS"] = "cpu"
+os.environ.setdefault("JAX_PLATFORMS", "cpu")  # the GPU benchmark asks for its card
 
 import gymnax  # noqa: E402
 import jax  # noqa: E402
@@ -69,9 +69,11 @@ def cartpole_evaluator(hidden: int, style: str) -> Callable[[np.ndarray], Callab
         start = seen, state, jnp.ones(agents, bool), jnp.zeros(agents)
         return jax.lax.scan(advance, start, length=STEPS)[0][3]
 
+    place = jax.pmap(lambda shard: shard)  # made once, or each load would compile it again
+
     def load(genomes):
-        shards = genomes.reshape(DEVICES, -1, genomes.shape[1]).transpose(0, 2, 1)
-        weights = jax.pmap(lambda shard: shard)(shards)
+        shards = genomes.reshape(jax.local_device_count(), -1, genomes.shape[1]).transpose(0, 2, 1)
+        weights = place(shards)
         return lambda: np.asarray(rollout(weights)).ravel()
 
     return load

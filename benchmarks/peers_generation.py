@@ -107,9 +107,11 @@ def our_seconds(population: int) -> tuple[float, float]:
         "network.hidden": [HIDDEN],
         # Gentle enough that children balance too, which is the engine's most costly case.
         "algorithm.mutations": [{"rate": 0.1, "size": 0.03}],
+        "algorithm.parents": 0.02,
+        "algorithm.elites": 0,
     }
     early, late = [], []
-    for seed in range(1, 6):
+    for seed in range(1, 4):
         with tempfile.TemporaryDirectory() as folder:
             history = evodrome.train(
                 "cartpole", population=population, generations=200, seed=seed, settings=settings,
