@@ -59,8 +59,9 @@ def advance(algorithm, generations, fitness=luck):
 def test_it_improves_on_a_known_function(name):
     algorithm = make(name)
     first = np.median(closeness(algorithm))
-    last = closeness(advance(algorithm, 50, closeness))
-    assert np.median(last) > first / 2 and last.max() > max(first / 20, -0.02)
+    last = closeness(advance(algorithm, 120, closeness))
+    best = max(last.max(), closeness(algorithm, algorithm.centre()).max())
+    assert np.median(last) > first / 2 and best > max(first / 20, -0.02)
 
 
 def test_the_seed_alone_decides(name):

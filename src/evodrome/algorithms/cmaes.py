@@ -94,7 +94,8 @@ class CmaEs(Strategy):
         size = self.network.size
         self._mean = self._origin
         self._sigma = max(self.settings.step_size, self.settings.step_floor)
-        self._covariance = self._factor = np.eye(size)
+        self._covariance = np.eye(size)
+        self._factor: NDArray[np.floating[Any]] = self._covariance
         self._step_path = self._shape_path = np.zeros(size)
         self._age = self._stalled = 0  # generations since the restart, and since its record
         self._record = self._level = -math.inf

@@ -27,8 +27,9 @@ def choose_parents(
     best = min(count_of(settings.parents, len(ranked)), valid)
     if settings.selection == "couples":
         # With an odd number, the one left over shares a partner.
-        couples = np.resize(random.permutation(best), ((best + 1) // 2, 2)).T
-        return couples.take(np.arange(children), axis=1, mode="wrap")
+        couples = np.resize(random.permutation(best), ((best + 1) // 2, 2))
+        in_turn: NDArray[np.int64] = np.resize(couples, (children, 2))
+        return in_turn.T
     draws = random.random((2, children))
     if settings.selection == "roulette":
         wheel = np.cumsum(_slices(ranked[:valid], settings.roulette_power))
