@@ -30,7 +30,7 @@ def lane_rows(count: int, dtype: Any) -> NDArray[Any]:
     size = count * LANES * np.dtype(dtype).itemsize
     memory = np.zeros(size + _CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % _CACHE_LINE
-    return memory[start : start + size].view(dtype).reshape(count, LANES)
+    return np.ndarray((count, LANES), dtype, memory, start)
 
 
 class Batch:
@@ -52,7 +52,7 @@ class Batch:
         # Fitness, steps and metrics of each job; and its last column of the tile.
         self.table = np.empty((self.jobs, 2 + len(world.world.metrics)))
         self.endings = np.zeros((self.jobs if keep_endings else 0, world.layout.end), np.int64)
-        self.arguments = (
+        self.arguments: tuple[Any, ...] = (
             world.callback.address,
             network_callback(type(network)).address,
             world.words,

@@ -149,7 +149,7 @@ class Layered(Network[Weights]):
 
     def program(self, genomes: Weights) -> Program:
         weights = np.ascontiguousarray(genomes, np.float32).reshape(len(genomes) * self.size)
-        starts = np.arange(0, weights.size, self.size, np.int64)
+        starts = np.arange(0, weights.size, self.size, dtype=np.int64)
         return Program(self._code, np.zeros_like(starts), weights, starts, self.slots)
 
     def circuit(self, genomes: Weights, index: int = 0) -> Circuit:

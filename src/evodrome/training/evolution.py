@@ -163,7 +163,7 @@ class Evolution:
         """The best candidate's validation fitness, and the candidate if it beats the champion."""
         training, network, stage = self._training, self.setup.network, self.stage
         if training.candidates == 1:
-            candidates = genomes[fitness.argmax(keepdims=True)]
+            candidates = genomes[fitness.argmax(0, keepdims=True)]
         else:
             candidates = genomes[np.argsort(-fitness, kind="stable")[: training.candidates]]
         if with_centre and (centre := self.algorithm.centre()) is not None:

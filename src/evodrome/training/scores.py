@@ -32,7 +32,7 @@ def _row_means(table: NDArray[np.float64]) -> NDArray[np.float64]:
         return table[:, 0]
     # A running sum has one order on every CPU, which `mean` does not promise.
     with np.errstate(invalid="ignore", over="ignore"):
-        return np.add.accumulate(table, axis=1)[:, -1] / table.shape[1]
+        return np.asarray(np.add.accumulate(table, axis=1)[:, -1] / table.shape[1])
 
 
 def score(task: Task, results: Results, genome: int = 0) -> Score:
