@@ -113,7 +113,9 @@ def test_pgpe_solves_a_large_sphere():
 
 
 def test_pgpe_narrows_its_steps_only_where_precision_pays():
-    algorithm = minimise(Pgpe(PgpeSettings(step_size=0.1), vector(2), 1), lambda x: x[:, 0] ** 2, 100)
+    algorithm = minimise(
+        Pgpe(PgpeSettings(step_size=0.1), vector(2), 1), lambda x: x[:, 0] ** 2, 100
+    )
     sensitive, idle = algorithm.state()["sigma"]
     assert sensitive < 0.02 and 0.07 < idle < 0.14
 

@@ -28,12 +28,12 @@ def choose_parents(
     if settings.selection == "couples":
         # With an odd number, the one left over shares a partner.
         couples = np.resize(random.permutation(best), ((best + 1) // 2, 2))
-        in_turn: NDArray[np.int64] = np.resize(couples, (children, 2))
-        return in_turn.T
+        return np.resize(couples, (children, 2)).T
     draws = random.random((2, children))
     if settings.selection == "roulette":
         wheel = np.cumsum(_slices(ranked[:valid], settings.roulette_power))
-        return np.searchsorted(wheel, draws * wheel[-1])
+        places: NDArray[np.int64] = wheel.searchsorted(draws * wheel[-1])
+        return places
     if settings.selection == "tournament":
         # The least of k uniform draws, by inverting its distribution.
         return ((1 - (1 - draws) ** (1 / settings.tournament_size)) * valid).astype(np.int64)
