@@ -75,7 +75,8 @@ def _repeat(times, address, arguments):
 def sensing_and_thinking(world, network, genomes):
     """Seconds that `observe` and the network take for each agent of a full tile."""
     compiled_world = CompiledWorld(world, network.output_range, {})
-    batch = Batch(compiled_world, network, genomes, draw_episodes(world, LANES, 1, "benchmark"))
+    episodes = draw_episodes(world, -(-LANES // len(genomes)), 1, "benchmark")
+    batch = Batch(compiled_world, network, genomes, episodes)
     tile, times = Tile(batch.tile_shape), 200
     tile.open(LANES)
     tile.run(batch, ticks=1)

@@ -228,7 +228,7 @@ class Forage(World):
         self.reset(self.settings, fresh)
         corners = [(0.0, 0.0), (WIDTH, 0.0), (WIDTH, HEIGHT), (0.0, HEIGHT), (0.0, 0.0)]
         dangers = _points(dangers_of(self.settings, fresh))
-        shapes = [
+        shapes: list[scene.Shape] = [
             scene.Line(corners, scene.GREY, 2),
             *(scene.Circle(x, y, DANGER_REACH, scene.RED) for x, y in dangers),
             # A cross tells a danger from food without colour.

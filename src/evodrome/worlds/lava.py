@@ -22,7 +22,8 @@ SAFE_COLUMNS = 4
 BRIDGE_ROWS = 6
 HEALTH, BURN = 100, 25
 BASE_MOVES, MOVES_PER_DENSITY = 150, 400
-CLOSENESS_PAY, CLOSENESS_CELLS = 750.0, 20.0
+CLOSENESS_PAY = 750.0
+DECAY = exp(-1 / 20)  # of that pay, for each cell short of the exit
 EXIT_PAY, DEATH_COST, IDLE_COST = 1000.0, 100.0, 500.0
 # How a neighbour reads. An edge that read as the opposite of lava would lure agents into corners.
 ROCK, LAVA, EDGE = 0.0, 1.0, 0.5
@@ -99,6 +100,16 @@ def cells_to_exit(walker: Walker) -> int:
     return abs(walker.exit_x - walker.x) + abs(walker.exit_y - walker.y)
 
 
+@kernel
+def closeness(cells: int) -> float:
+    """exp(-cells / 20) for up to 127 cells, by squaring: it runs at each move, and exp is slow."""
+    total, factor = 1.0, DECAY
+    for bit in range(7):
+        total *= factor if (cells >> bit) & 1 else 1.0
+        factor *= factor
+    return total
+
+
 class Lava(World):
     """Cross a field of lava to the exit, seeing only the four neighbouring cells."""
 
@@ -159,7 +170,7 @@ class Lava(World):
 
         distance, unused = cells_to_exit(moved), settings.moves - episode.tick - 1
         escaped, died = distance == 0, health <= 0
-        reward = CLOSENESS_PAY * exp(distance * (-1 / CLOSENESS_CELLS))
+        reward = CLOSENESS_PAY * closeness(distance)
         reward += EXIT_PAY + settings.haste * unused if escaped else 0.0
         reward -= DEATH_COST if died else 0.0
         reward -= 0.0 if ventured else IDLE_COST
@@ -196,7 +207,7 @@ class Lava(World):
             return "1" if is_lava(x, y, first.bridges, self.settings, episode) else "0"
 
         rows = ["".join(digit(x, y) for x in range(WIDTH)) for y in range(HEIGHT)]
-        shapes = [
+        shapes: list[scene.Shape] = [
             scene.Cells(0, 0, 1, rows, PALETTE),
             scene.Polygon(_square(first.exit_x, first.exit_y), scene.GREEN),
             scene.Circle(first.exit_x + 0.5, first.exit_y + 0.5, 1.2, scene.GREEN, filled=False),
