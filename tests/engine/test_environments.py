@@ -73,6 +73,7 @@ def test_matrices_are_flattened_and_scaled():
     ("name", "message"),
     [
         ("Switches-v0", "MultiBinary.*only Box and Discrete"),
+        ("Dials-v0", "holds whole numbers"),
         ("CartPol-v1", "Did you mean"),
         ("no_such_package:Thing-v0", "No module named"),
         ("", "gym:"),

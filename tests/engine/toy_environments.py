@@ -57,10 +57,14 @@ class Switches(Grid):
     action_space = MultiBinary(3)
 
 
+class Dials(Grid):
+    action_space = Box(0, 9, (2,), np.int64)
+
+
 class Unruly(Grid):
     def reset(self, *, seed=None, options=None):
         return super().reset()
 
 
-for kind in Echo, Grid, Switches, Unruly:
+for kind in Echo, Grid, Switches, Dials, Unruly:
     gymnasium.register(f"{kind.__name__}-v0", kind, max_episode_steps=5)

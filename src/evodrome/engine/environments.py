@@ -131,7 +131,6 @@ class EnvironmentTask(PlainTask):
 
         living = list(filter(refill, range(lanes)))
         is_choice = isinstance(space, Discrete)
-        whole = np.issubdtype(space.dtype, np.integer)
         while living:
             if categories is not None:
                 team.seen[:] = seen[:, None] == categories
@@ -139,8 +138,7 @@ class EnvironmentTask(PlainTask):
             if is_choice:
                 actions: Any = team.choices.tolist()
             else:
-                amounts = np.rint(team.amounts) if whole else team.amounts
-                actions = amounts.astype(space.dtype).reshape(lanes, *(space.shape or ()))
+                actions = team.amounts.astype(space.dtype).reshape(lanes, *(space.shape or ()))
             tick += 1
             beat()
             for lane in living:

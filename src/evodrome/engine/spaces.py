@@ -43,6 +43,11 @@ def actions_of(space: Space[Any]) -> Actions:
         names = tuple(f"action_{value}" for value in _values(space, "action"))
         return Actions(kind="choice", names=names, first=int(space.start))
     low, high = _bounds(space, "action")
+    if not np.issubdtype(space.dtype, np.floating):  # a champion's actions are never rounded
+        raise InputError(
+            f"The environment's action space, {space!s:.200}, holds whole numbers. Register a "
+            "version with a Discrete space or a Box of floats, through wrappers.TransformAction."
+        )
     names = tuple(f"action_{place}" for place in _places(space))
     if np.isinf(low).all() and np.isinf(high).all():
         return Actions(kind="raw", names=names)
