@@ -133,7 +133,7 @@ def _orient(gates: Floats, walls: Floats) -> tuple[Floats, NDArray[np.bool_]]:
 
 
 def _first_gate(start: Start, gates: Floats, two_way: NDArray[np.bool_], walls: Floats) -> int:
-    """The first of the file, unless the start lies before some other gate."""
+    """The gate that lies ahead of the start; the file's first, if none is in sight."""
     offsets = middle(gates) - start.point
     nearest = np.argsort(length(offsets), kind="stable")[:_STARTING_GATES]
     sights = joining(np.tile(start.point, (len(nearest), 1)), middle(gates)[nearest])
