@@ -1,8 +1,13 @@
 """Calling a studio's server as its page does."""
 
+import contextlib
 import time
 
 import httpx
+
+from evodrome.studio.app import Studio
+from evodrome.studio.server import serving
+from evodrome.studio.workbench import Workbench
 
 PATIENCE = 120  # seconds; a first run compiles, perhaps on a busy machine
 
@@ -43,3 +48,14 @@ class Client(httpx.Client):
 
     def ended(self, run, **wishes):
         return self.visit_until(run, lambda state: not state["active"], **wishes)
+
+
+@contextlib.contextmanager
+def served(folder):
+    """A client of a real server, whose runs are in `client.folder`."""
+    with (
+        serving(Studio(Workbench(folder, hardware={"threads": 1})), port=0) as address,
+        contextlib.closing(Client(address)) as client,
+    ):
+        client.folder = folder
+        yield client

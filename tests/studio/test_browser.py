@@ -1,14 +1,15 @@
 """The studio and the report, in a real browser."""
 
+import os
 import re
 import shutil
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import expect, sync_playwright
 
 import evodrome
 from evodrome.tracks import read_map
-from tests.studio.client import eventually
+from tests.studio.client import PATIENCE, eventually, served
 
 # Settings that keep a generation short.
 WORLDS = {
@@ -20,6 +21,40 @@ WORLDS = {
 }
 LOOP = [(0.3, 0.85), (0.7, 0.85), (0.92, 0.6), (0.8, 0.15), (0.2, 0.15), (0.08, 0.6)]
 HOSTILE = "<img src=x onerror=throw(1)>&amp;$title"
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+# Drawing without a graphics card is most of what these tests cost.
+FEWER_FRAMES = "requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 100)"
+
+
+@pytest.fixture(scope="module")
+def studio(tmp_path_factory):
+    with served(tmp_path_factory.mktemp("studio") / "runs") as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def tab(studio):
+    """One tab for all tests, so that plotly.js is loaded once, and the errors in its console."""
+    if not (path := next(filter(None, map(shutil.which, BROWSERS)), None)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no Chromium on PATH")
+    expect.set_options(timeout=1000 * PATIENCE)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+        page, errors = browser.new_page(viewport={"width": 1000, "height": 640}), []
+        page.set_default_timeout(1000 * PATIENCE)
+        page.add_init_script(FEWER_FRAMES)
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.on("pageerror", lambda error: errors.append(error.stack))
+        yield page, errors
+        browser.close()
+
+
+@pytest.fixture
+def page(tab):
+    page, errors = tab
+    errors.clear()
+    yield page
+    assert errors == []
 
 
 def press(page, name):
@@ -42,12 +77,18 @@ def plotted(page):
 
 
 def start(page, studio, world, fields):
-    page.goto(studio.address)
-    page.get_by_role("link", name=world).first.click()
-    for label, text in {"Agents": "12", "Name": "run", **fields}.items():
+    page.goto(f"{studio.address}#/")
+    page.locator("a.world").filter(has=page.get_by_text(world, exact=True)).click()
+    for label, text in {"Agents": "12", "Name": world, **fields}.items():
         page.get_by_label(label, exact=True).fill(text)
     page.get_by_label("Train", exact=True).select_option("For ever")
     press(page, "Start the run")
+
+
+def open_blank_editor(page, studio):
+    page.goto(f"{studio.address}#/runs")
+    page.evaluate("localStorage.clear()")
+    page.get_by_role("link", name="Tracks").click()
 
 
 def click_board(page, *places):
@@ -64,7 +105,7 @@ def test_a_run_is_started_watched_and_inspected(page, studio, world):
     expect_motion(page)
     page.locator(".screen canvas").press("n")
     expect(page.locator(".inspector h2")).to_have_text("The fittest agent")
-    inputs = evodrome.load(studio.folder / "run").reader.header.interface.inputs
+    inputs = evodrome.load(studio.folder / world).reader.header.interface.inputs
     expect(page.locator(".network .input .value")).to_have_text([re.compile(r"\d")] * len(inputs))
     page.get_by_label("Replay speed").select_option("256")
     eventually(lambda: plotted(page) >= 2)
@@ -110,11 +151,11 @@ def test_a_stored_generation_is_stepped_scrubbed_and_clicked(page, studio, drive
 
 
 def test_a_bad_setting_is_marked_and_a_failed_run_says_why(page, studio):
-    start(page, studio, "Forage", {"Food": "-1"})
+    start(page, studio, "Forage", {"Food": "-1", "Name": "starved"})
     food = page.get_by_label("Food", exact=True)
     expect(food).to_have_accessible_description(re.compile("greater than or equal to 0"))
     expect(food).to_be_focused()
-    assert not studio.folder.exists()
+    assert not (studio.folder / "starved").exists()
 
     changes = {"algorithm.population": "1000000", "network.hidden": "[500, 500]"}
     studio.call("start", recipe="cartpole", name="huge", changes=changes)
@@ -139,7 +180,7 @@ def test_a_stuck_run_with_no_picture_still_shows_its_network_and_its_findings(pa
 
 
 def test_a_track_is_drawn_saved_and_raced_on(page, studio, drivers):
-    page.goto(f"{studio.address}#/editor")
+    open_blank_editor(page, studio)
     click_board(page, *LOOP)
     page.reload()
     with page.expect_download() as download:
@@ -166,7 +207,7 @@ def test_a_track_is_drawn_saved_and_raced_on(page, studio, drivers):
 
 
 def test_walls_are_drawn_by_pointer_and_a_centre_line_by_keyboard(page, studio):
-    page.goto(f"{studio.address}#/editor")
+    open_blank_editor(page, studio)
     press(page, "Walls and gates")
     outer = [(0.1, 0.15), (0.9, 0.15), (0.9, 0.9), (0.1, 0.9)]
     inner = [(0.3, 0.35), (0.7, 0.35), (0.7, 0.7), (0.3, 0.7)]
@@ -206,6 +247,7 @@ def test_runs_are_laid_over_one_another_with_their_names_as_text(page, studio, d
 
 def test_a_report_plays_with_no_server(page, drivers, tmp_path):
     run = shutil.copytree(drivers[0].path, tmp_path / HOSTILE)
+    page.goto("about:blank")
     fetched = []
     page.on("request", lambda request: fetched.append(request.url.partition(":")[0]))
     page.goto(evodrome.report([run, drivers[1]], tmp_path / "report.html").as_uri())
@@ -219,6 +261,7 @@ def test_a_report_plays_with_no_server(page, drivers, tmp_path):
 
 
 def test_a_run_displays_itself_in_a_notebook(page, drivers):
+    page.goto("about:blank")
     page.set_content(drivers[1]._repr_html_())
     frame = page.frame_locator("iframe")
     expect(frame.locator(".caption")).to_contain_text("Champion")

@@ -96,8 +96,9 @@ class Painter:
                 pen.polygon(points, _ink(shape.colour, opacity))
             elif isinstance(shape, Circle) and 0 < (radius := shape.radius * scale) < _FAR:
                 ink = _ink(shape.colour, opacity)
+                fill, outline = (ink, None) if shape.filled else (None, ink)
                 for at in pixels([shape[:2]]):
-                    pen.circle(at, radius, *((ink, None) if shape.filled else (None, ink)), width=3)
+                    pen.circle(at, radius, fill, outline, width=3)
             elif isinstance(shape, Cells) and shape.rows and (corner := pixels([shape[:2]])):
                 _paste_cells(image, shape, corner[0], shape.size * scale, opacity)
 

@@ -56,8 +56,11 @@ class _Reel:
     """Playbacks that keep step, and start again when asked to go back."""
 
     def __init__(self, casts: Sequence[Cast], seed: int, number: int, code: dict[Any, Any]) -> None:
-        self._start = lambda: [Playback(*cast, seed, number, code) for cast in casts]
-        self.playbacks = self._start()
+        self._casts, self._episode = casts, (seed, number, code)
+        self._rewind()
+
+    def _rewind(self) -> None:
+        self.playbacks = [Playback(*cast, *self._episode) for cast in self._casts]
 
     @property
     def tick(self) -> int:
@@ -73,7 +76,7 @@ class _Reel:
 
     def seek(self, tick: int) -> None:
         if tick < self.tick:
-            self.playbacks = self._start()
+            self._rewind()
         for playback in self.playbacks:
             if not playback.finished and tick > playback.tick:
                 playback.advance(tick - playback.tick)

@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 
 const GRID = "#8888882e";
 const BREATH = 40; // milliseconds between two charts
-const [VISIBLE_PAUSE, HIDDEN_PAUSE] = [900, 4000]; // between two drawings of one chart
+const [VISIBLE_PAUSE, HIDDEN_PAUSE] = [900, 10_000]; // between two drawings of one chart
 
 /** @param {import("./plots.js").Plot} plot */
 function layout({ traces, whole, bare, keyless, fromZero }, across) {
@@ -97,7 +97,7 @@ export class Charts {
     while (this.element.isConnected && [...this.#cards.values()].some(({ stale }) => stale)) {
       const [card] = [...this.#cards.values()].filter(isDue).sort((a, b) => a.drawn - b.drawn || 0);
       if (card) await this.#draw(plotly, card);
-      await new Promise((resolve) => setTimeout(resolve, BREATH));
+      await new Promise((resolve) => setTimeout(resolve, card ? BREATH : 4 * BREATH));
     }
     this.#drawing = false;
   }
