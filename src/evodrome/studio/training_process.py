@@ -16,7 +16,7 @@ from typing import Any
 
 from evodrome.api.run import Run
 from evodrome.api.training import Stopped
-from evodrome.errors import EvodromeError, InputError
+from evodrome.errors import CodeNeeded, EvodromeError, InputError
 from evodrome.training.loop import Progress
 
 STOP = "stop"
@@ -81,9 +81,10 @@ def carry_out(training: Training, link: Any, seen: int | None) -> None:
     except KeyboardInterrupt as interrupt:
         pacer.tell("ended", interrupt.run.path if isinstance(interrupt, Stopped) else None)
     except InputError as error:
-        pacer.tell("failed", InputError(str(error)))
+        pacer.tell("failed", error if isinstance(error, CodeNeeded) else InputError(str(error)))
+    except (EvodromeError, OSError) as error:
+        pacer.tell("failed", EvodromeError(str(error)))
     except Exception as error:
-        if not isinstance(error, EvodromeError | OSError | MemoryError):
-            traceback.print_exc()
-        pacer.tell("failed", EvodromeError(str(error) or type(error).__name__))
+        traceback.print_exc()
+        pacer.tell("failed", EvodromeError(f"{type(error).__name__}: {error}"))
     gc.freeze()

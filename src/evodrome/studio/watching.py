@@ -11,7 +11,7 @@ from evodrome.api.run import Run
 from evodrome.api.training import Stopped
 from evodrome.studio.app import Studio
 from evodrome.studio.server import open_in_browser, run_address, serving
-from evodrome.studio.trainer import Trainer
+from evodrome.studio.trainer import PATIENCE, Trainer
 from evodrome.studio.training_process import Training
 from evodrome.studio.workbench import Workbench
 from evodrome.training.loop import Progress
@@ -70,6 +70,7 @@ class Watch(contextlib.ExitStack):
         name = self._workbench.library.admit(trainer.folder)
         self._workbench.trainers[name] = trainer
         address = run_address(self.enter_context(serving(self._studio)), name)
+        self._studio.watched_until = time.monotonic() + PATIENCE  # the page is on its way
         _log.info("Watch it at %s", address)
         open_in_browser(address)
         return name
