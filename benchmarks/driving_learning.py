@@ -10,9 +10,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
+import numpy as np
+
 import evodrome
 from benchmarks.timing import SHARED_DATA
 
+MAP = SHARED_DATA / "maps" / "map.txt"
 CIRCUITS = sorted(SHARED_DATA.glob("circuits/*/*.csv"))
 
 
@@ -42,7 +45,23 @@ def show(title: str, recipe: str, seeds: int, tracks=(), **options) -> None:
 
 def racing(seeds: int = 20) -> None:
     for recipe in ("racing-classic", "racing"):
-        show(f"{recipe} on map.txt", recipe, seeds, [SHARED_DATA / "maps" / "map.txt"])
+        show(f"{recipe} on map.txt", recipe, seeds, [MAP])
+
+
+def crossover(seeds: int = 20) -> None:
+    """Runs go on past their goal, which `evodrome compare` would stop them at."""
+    for kind in ("per-layer", "none"):
+        options = {"generations": 100, "settings": {"algorithm.crossover": kind}}
+        histories = [run.history for run in runs("racing-classic", seeds, [MAP], **options)]
+        diversity = np.array([history["diversity"] for history in histories])
+        figures = {
+            "diversity, generations 10 to 99": diversity[:, 10:].mean(axis=1),
+            "its mean change a generation": np.abs(np.diff(diversity[:, 10:])).mean(axis=1),
+            "mean fitness, last 20 generations": [h["mean"][-20:].mean() for h in histories],
+        }
+        for what, values in figures.items():
+            low, middle, high = np.percentile(values, [25, 50, 75])
+            print(f"crossover {kind}: {what}: {middle:.4g} (quartiles {low:.4g}, {high:.4g})")
 
 
 def classic(seeds: int = 5) -> None:
@@ -77,7 +96,10 @@ def tour(seeds: int = 5) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (racing, classic, circuits, classic_circuits, tour)}
+    parts = {
+        part.__name__: part
+        for part in (racing, crossover, classic, circuits, classic_circuits, tour)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--seeds", type=int)

@@ -1,6 +1,10 @@
 """How fast the driving worlds run on one thread, what bounds them, and how tracks load.
 
 python -m benchmarks.driving_speed
+
+Each car reads its own list of walls, so these worlds vectorise over walls and not over cars. Rays
+and collisions bound both. The classic speedway's large networks add a third of the step: every
+car has 7.7 kB of weights of its own, which stream from the level-2 cache at its full rate.
 """
 
 import tempfile
