@@ -24,7 +24,7 @@ def random_genomes(network, count):
     return np.random.default_rng(network.size).normal(0, 0.3, (count, network.size)).astype("f4")
 
 
-@given(any_settings, st.sampled_from([1, 8, 9, 32]))
+@given(any_settings, st.sampled_from([1, 8, 9, 16, 17, 32]))
 def test_tiles_agree_with_matrices(settings, agents):
     network = Layered(settings, 4, 2)
     genomes = random_genomes(network, agents)

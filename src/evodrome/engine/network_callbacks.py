@@ -10,6 +10,7 @@ from evodrome.engine.graph_callback import node_by_node
 from evodrome.networks.contract import Network
 from evodrome.numerics.compilation import compile_callback
 from evodrome.numerics.lanes import LANES, rows
+from evodrome.numerics.words import offset
 
 _NARROW = 8  # lanes, for the last few agents of a batch
 
@@ -30,10 +31,12 @@ def _in_lockstep(forward: Callable[[Any, Any, Any], None]) -> Callable[..., int]
     def callback(
         lanes: int, _tile: Any, code: Any, _c: Any, _all: Any, _w: Any, weights: Any, values: Any
     ) -> int:
-        if lanes > _NARROW:
+        if lanes > 2 * _NARROW:
             forward(code, rows(weights, LANES), rows(values, LANES))
         else:
-            forward(code, rows(weights, _NARROW), rows(values, _NARROW))
+            for first in range(0, lanes, _NARROW):
+                own_weights, own_values = offset(weights, first), offset(values, first)
+                forward(code, rows(own_weights, _NARROW), rows(own_values, _NARROW))
         return 1
 
     return callback

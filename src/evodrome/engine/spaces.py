@@ -106,7 +106,7 @@ def _random_play(environment: Env[Any, Any], steps: int) -> NDArray[np.float64]:
 
 def _values(space: Discrete[Any], role: str) -> range:
     _check_size(int(space.n), space, role)
-    return range(int(space.start), int(space.start + space.n))
+    return range(int(space.start), int(space.start) + int(space.n))
 
 
 def _places(space: Space[Any]) -> list[str]:

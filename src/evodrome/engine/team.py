@@ -59,7 +59,8 @@ class Team:
 
     def thinker(self, first: int, last: int) -> Callable[[], int]:
         """Steps these lanes and returns the last one's choice, for as long as the team is kept."""
-        return functools.partial(*self._call, first, last)
+        function, words = self._call
+        return functools.partial(function, words, first, last)
 
     @functools.cached_property
     def _call(self) -> tuple[Any, Any]:

@@ -108,7 +108,8 @@ class World(Task):
         return 0
 
     def distinct_episodes(self) -> int | None:
-        return None if _reads_seed(type(self)) else 1
+        kind = type(self)
+        return None if _reads_seed(kind.reset, kind.observe, kind.step) else 1
 
     def scenery(self, episode: Episode) -> Scene | None:
         """What stays still during the episode, or None if the world has no picture."""
@@ -132,6 +133,6 @@ class World(Task):
 
 
 @cache
-def _reads_seed(kind: type[World]) -> bool:
-    functions = Fingerprint(kind.reset, kind.observe, kind.step).functions
+def _reads_seed(*kernels: Any) -> bool:
+    functions = Fingerprint(*kernels).functions
     return any("seed" in names_in(function.__code__) for function in functions)
