@@ -4,10 +4,12 @@ import functools
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 import evodrome
 from benchmarks.gymnax_peer import STYLES, cartpole_evaluator
 from benchmarks.timing import best_seconds, report
-from benchmarks.workloads import HIDDEN, NETWORK, balancing_genomes
+from benchmarks.workloads import ALL_BALANCE, HIDDEN, NETWORK, balancing_genomes
 from evodrome.engine.contract import draw_episodes
 from evodrome.engine.cpu import CpuEvaluator
 from evodrome.worlds.cartpole import CartPole
@@ -24,16 +26,18 @@ def evaluation(population: int, threads: int | None):
     return evaluate
 
 
-def loop_rate() -> float:
-    """Steps per second of `train`, once evolution has filled the population with balancers."""
-    settings = {"training.episodes": 1, "network.hidden": [HIDDEN], "algorithm.name": "ga"}
+def loop_rate(title: str, settings: dict) -> float:
+    """Steps per second of `train`, over 600 generations after the first hundred."""
     with tempfile.TemporaryDirectory() as folder:
         run = evodrome.train(
             "cartpole", population=POPULATION, generations=700, settings=settings, out=Path(folder)
         )
-        steps, seconds = run.history["steps"], run.history["seconds"]
-    report("  mean episode in that loop", (steps[-1] - steps[99]) / 600 / POPULATION, "steps")
-    return (steps[-1] - steps[99]) / (seconds[-1] - seconds[99])
+        steps, seconds = (np.diff(run.history[name])[99:].sum() for name in ("steps", "seconds"))
+    episodes = 600 * POPULATION * run.experiment.training.episodes
+    report(
+        f"train, {title}: mean episode {steps / episodes:.0f}", steps / seconds / 1e6, "M steps/s"
+    )
+    return steps / seconds
 
 
 def main() -> None:
@@ -46,7 +50,8 @@ def main() -> None:
         who = "Evodrome" if name == "ours" else f"gymnax, {name} layers"
         report(f"1,024 balancing 4-16-2 networks: {who}", rate / 1e6, "M steps/s")
     report("Evodrome / the best gymnax", rates["ours"] / max(map(rates.get, peers)), target="5")
-    report("The whole train loop / evaluation alone", loop_rate() / rates["ours"], target="0.5")
+    for title, settings in {"that workload": ALL_BALANCE, "the recipe as it is": {}}.items():
+        report("  over evaluation alone", loop_rate(title, settings) / rates["ours"], target="0.5")
     seconds = best_seconds({str(threads): evaluation(20_000, threads) for threads in (1, 2)})
     report("Two threads / one, on 20,000 networks", seconds["1"] / seconds["2"], target="1.7")
 

@@ -19,7 +19,7 @@ from evosax.algorithms import Open_ES, SimpleGA
 
 import evodrome
 from benchmarks.timing import best_seconds, report
-from benchmarks.workloads import HIDDEN, NETWORK, balancing_genomes
+from benchmarks.workloads import ALL_BALANCE, HIDDEN, NETWORK, balancing_genomes
 
 Rollout = Callable[[np.ndarray], np.ndarray]
 WINDOW = 10  # generations that are timed together
@@ -101,15 +101,7 @@ def neat_python_generation(population: int, rollout: Rollout) -> Callable[[], No
 
 def our_seconds(population: int) -> tuple[float, float]:
     """A generation's time among the first ten, and in the best window once most agents last."""
-    settings = {
-        "training.episodes": 1,
-        "training.validate_every": 10**6,
-        "network.hidden": [HIDDEN],
-        # Gentle enough that children balance too, which is the engine's most costly case.
-        "algorithm.mutations": [{"rate": 0.1, "size": 0.03}],
-        "algorithm.parents": 0.02,
-        "algorithm.elites": 0,
-    }
+    settings = ALL_BALANCE | {"training.validate_every": 10**6}
     early, late = [], []
     for seed in range(1, 4):
         with tempfile.TemporaryDirectory() as folder:

@@ -6,6 +6,14 @@ from evodrome.networks.layered import Layered, LayeredSettings
 
 HIDDEN = 16
 NETWORK = Layered(LayeredSettings(hidden=(HIDDEN,)), 4, 2)
+# Settings under which evolution fills the population with such agents: the children balance too.
+ALL_BALANCE = {
+    "training.episodes": 1,
+    "network.hidden": [HIDDEN],
+    "algorithm.mutations": [{"rate": 0.1, "size": 0.03}],
+    "algorithm.parents": 0.02,
+    "algorithm.elites": 0,
+}
 
 
 def balancing_genomes(count: int) -> np.ndarray:

@@ -80,6 +80,11 @@ def test_senseless_settings_are_named_and_nothing_is_written(changes, message, t
     assert not any(tmp_path.iterdir())
 
 
+def test_named_tracks_are_also_the_ones_scored():
+    experiment = resolve("speedway-tour", {"world.tracks": ["meadow"]}).experiment
+    assert experiment.heldout_world()["tracks"] == experiment.world["tracks"]
+
+
 def test_bad_toml_names_its_line(tmp_path):
     (tmp_path / "bad.toml").write_text("[world]\nname = cartpole\n")
     with pytest.raises(InputError, match=r"bad\.toml: not valid TOML.*line 2"):

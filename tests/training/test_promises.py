@@ -81,9 +81,9 @@ def test_held_out_episodes_are_unseen_and_influence_nothing(tmp_path, monkeypatc
     *earlier, heldout = batches
     assert len(heldout) == run.heldout["episodes"] and run.heldout["unseen"]
     assert heldout.isdisjoint(set().union(*earlier))
-    training, validation = earlier[::2], earlier[1::2]
-    assert all(batch == validation[0] for batch in validation)
-    assert len(set().union(*training, validation[0])) == sum(map(len, [*training, validation[0]]))
+    training = [batch for batch in earlier if batch != earlier[1]]  # the second is validation's
+    assert len(training) == run.tally.generations
+    assert len(set().union(*earlier)) == sum(map(len, [*training, earlier[1]]))
     fewer = train(tmp_path / "fewer", settings={"training.heldout_episodes": 5})
     assert fewer.tally.digest == run.tally.digest
 

@@ -72,6 +72,10 @@ def apply_changes(tables: Tables, changes: Mapping[str, Any]) -> Tables:
     tables = copy.deepcopy(tables)
     if "algorithm.name" in changes:
         _swap_algorithm(tables, str(changes["algorithm.name"]))
+    if "world.tracks" in changes and isinstance(training := tables.get("training"), dict):
+        for world in map(training.get, ("validation_world", "heldout_world")):
+            if isinstance(world, dict):  # whoever names tracks wants to be scored on them
+                world.pop("tracks", None)
     for key, value in changes.items():
         if key.endswith(".tracks") and isinstance(value, list | tuple):
             value = [_from_here(track) for track in value]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evodrome.engine.contract import Evaluator, draw_episodes
+from evodrome.engine.contract import Evaluator, Results, draw_episodes
 from evodrome.experiments.conditions import holds
 from evodrome.experiments.setup import Setup
 from evodrome.interface import Episodes
@@ -56,6 +56,7 @@ class Evolution:
         self._training = setup.experiment.training
         self._curriculum = setup.experiment.curriculum
         self._validation_episodes: dict[Task, Episodes] = {}
+        self._validated: tuple[tuple[Task, bytes], Results] | None = None
 
     @property
     def stage(self) -> int:
@@ -149,9 +150,26 @@ class Evolution:
         """A hash of the fitness history and the champion's genome."""
         digest = hashlib.sha256(self.tally.history_hash.encode())
         if self.champion:
-            for _, array in sorted(self.setup.network.to_arrays(self.champion.genome).items()):
-                digest.update(array.tobytes())
+            digest.update(self._bytes_of(self.champion.genome))
         return digest.hexdigest()
+
+    def _bytes_of(self, genomes: Any) -> bytes:
+        arrays = sorted(self.setup.network.to_arrays(genomes).items())
+        return b"".join(array.tobytes() for _, array in arrays)
+
+    def _validation_results(self, judge: Evaluator, task: Task, candidates: Any) -> Results:
+        """Elites often lead for generations, and the same episodes would only repeat."""
+        question = task, self._bytes_of(candidates)
+        if self._validated is None or self._validated[0] != question:
+            if task not in self._validation_episodes:
+                count, seed = self._training.validation_episodes, self._training.seed
+                self._validation_episodes = {task: draw_episodes(task, count, seed, "validation")}
+            episodes = self._validation_episodes[task]
+            self._validated = (
+                question,
+                judge.evaluate(task, self.setup.network, candidates, episodes),
+            )
+        return self._validated[1]
 
     def _outputs_have_limits(self) -> bool:
         bounded = self.setup.network.settings.output_activation in ("tanh", "sigmoid", "clamped")
@@ -169,12 +187,7 @@ class Evolution:
         if with_centre and (centre := self.algorithm.centre()) is not None:
             candidates = network.join(candidates, centre)
         task = self.setup.validation_task(stage)
-        if task not in self._validation_episodes:
-            count = training.validation_episodes
-            self._validation_episodes = {
-                task: draw_episodes(task, count, training.seed, "validation")
-            }
-        results = judge.evaluate(task, network, candidates, self._validation_episodes[task])
+        results = self._validation_results(judge, task, candidates)
         means = episode_means(results, task.metrics)
         ranks: list[Rank] = []
         for index in range(len(candidates)):
