@@ -84,7 +84,7 @@ class DrivingSettings(WorldSettings):
         """Each track's step limit. It allows for the way to the first gate, too."""
         course = self.course
         driving = np.ceil(self.laps * course.lap_lengths / self.pace).astype(np.int64)
-        return np.minimum(driving + course.tracks[:, table.PATIENCE], self.steps)
+        return np.asarray(np.minimum(driving + course.tracks[:, table.PATIENCE], self.steps))
 
 
 class Pose(NamedTuple):
