@@ -29,8 +29,9 @@ class CodeNeeded(InputError):
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, or else lists them all."""
     choices = list(known)
-    if nearest := difflib.get_close_matches(word, choices, n=1):
-        return f"Did you mean {nearest[0]!r}?"
+    folded = {choice.casefold(): choice for choice in choices}
+    if nearest := difflib.get_close_matches(str(word).casefold(), folded, n=1):
+        return f"Did you mean {folded[nearest[0]]!r}?"
     return f"Choose from: {', '.join(choices)}." if choices else "There are none to choose from."
 
 

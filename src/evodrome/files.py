@@ -1,5 +1,6 @@
-"""Reading users' text files within a size limit, and writing files whole or not at all."""
+"""Users' paths, their text files within a size limit, and files written whole or not at all."""
 
+import contextlib
 import os
 import uuid
 from pathlib import Path
@@ -7,6 +8,13 @@ from pathlib import Path
 from evodrome.errors import InputError
 
 MEGABYTE = 1 << 20
+
+
+def user_path(given: object, name: str) -> Path:
+    """The argument `name` as a path. Python and Windows' shells leave `~` for us to expand."""
+    if not isinstance(given, str | os.PathLike) or "\0" in str(given):
+        raise InputError(f"{name}: expected a path, got {given!r:.60}.")
+    return Path(os.path.expanduser(given))  # noqa: PTH111 (Path's raises for an unknown user)
 
 
 def read_text(path: Path, limit: int = 16 * MEGABYTE) -> str:
@@ -23,11 +31,26 @@ def read_text(path: Path, limit: int = 16 * MEGABYTE) -> str:
     return text
 
 
+def check_replaceable(path: Path, what: str, mark: str, within: int = 200) -> None:
+    """A slip of the hand must not replace a user's own file: ours have `mark` near their start."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of the file to write.")
+    if path.is_file() and not path.is_symlink():
+        with path.open("rb") as file:
+            if not (start := file.read(within)) or mark.encode() in start:
+                return
+    if os.path.lexists(path):
+        raise InputError(
+            f"{path} exists and is not an earlier {what}. Choose another name, or delete it."
+        )
+
+
 def write_whole(path: Path, content: str | bytes) -> None:
     """Replace the file in one step, so that no reader and no crash sees half of it."""
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        with contextlib.suppress(FileExistsError):  # opening says better what is in the way
+            path.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from evodrome.numerics import kernel
-from evodrome.settings import Settings
+from evodrome.settings import Settings, parse
 
 MAX_SIGNALS = 100_000
 # What every score holds, beside the mean of each metric.
@@ -48,13 +48,13 @@ class Actions(Settings):
 
 def choice(*names: str) -> Actions:
     """One action of several: `step` receives the index of the greatest output."""
-    return Actions(kind="choice", names=names)
+    return parse(Actions, {"kind": "choice", "names": names}, "choice")
 
 
 def continuous(*names: str, low: float = -1.0, high: float = 1.0) -> Actions:
     """One number for each name: `step` receives a tuple of floats from `low` to `high`."""
-    count = len(names)
-    return Actions(kind="continuous", names=names, low=(low,) * count, high=(high,) * count)
+    bounds = {"low": [low] * len(names), "high": [high] * len(names)}
+    return parse(Actions, {"kind": "continuous", "names": names, **bounds}, "continuous")
 
 
 class Interface(Settings):

@@ -1,5 +1,7 @@
 """The base of every settings schema, and validation errors in words that users can act on."""
 
+import numbers
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -11,6 +13,7 @@ from evodrome.errors import InputError, suggest
 
 # Pass as `json_schema_extra` to mark the few settings that a form shows first.
 PRIMARY: dict[str, Any] = {"primary": True}
+_UNION_MEMBER = re.compile(r"constrained-|[a-z-]+\[")  # as pydantic names one in an error's place
 
 
 class Settings(BaseModel):
@@ -49,26 +52,46 @@ def parse(model: type[Model], data: Any, section: str = "", folder: Path | None 
     try:
         return model.model_validate(data, context={"folder": folder})
     except ValidationError as error:
-        problems = {
-            ".".join(filter(None, (section, *map(str, item["loc"])))): _explain(model, item)
-            for item in error.errors()[:10]
-        }
+        problems: dict[str, str] = {}
+        for item in error.errors()[:10]:
+            parts = [part for part in map(str, item["loc"]) if not _UNION_MEMBER.match(part)]
+            key = ".".join(filter(None, (section, *parts)))
+            # Of a union's complaints, the one from the member of the right type says most.
+            if key not in problems or not item["type"].endswith(("_type", "_parsing")):
+                problems[key] = _explain(model, item)
         raise SettingsError(problems) from None
 
 
+def whole_number(name: str, value: object, low: int, high: int) -> int:
+    """An argument that no schema checks, such as 5, 1e3 or one of NumPy's."""
+    if isinstance(value, numbers.Real) and not (value < low or high < value or value % 1):
+        return int(value)  # type: ignore[call-overload,no-any-return]
+    raise InputError(f"{name}: expected {low:,} to {high:,}, a whole number, got {value!r:.60}.")
+
+
+def _keys_at(model: type[BaseModel], place: tuple[int | str, ...]) -> list[str]:
+    models = [model]
+    for key in place:
+        fields = [m.model_fields[str(key)] for m in models if key in m.model_fields]
+        models = [m for field in fields for m in _models_in(field.annotation)] or models
+    return [name for m in models for name in m.model_fields]
+
+
 def _explain(model: type[BaseModel], item: ErrorDetails) -> str:
+    place, got = item["loc"], f"but got {item['input']!r:.60}."
     if item["type"] == "extra_forbidden":
-        models = [model]
-        for key in item["loc"][:-1]:
-            fields = [m.model_fields[str(key)] for m in models if key in m.model_fields]
-            models = [m for field in fields for m in _models_in(field.annotation)] or models
-        known = [name for m in models for name in m.model_fields]
-        return f"no such setting. {suggest(str(item['loc'][-1]), known)}"
+        return f"no such setting. {suggest(str(place[-1]), _keys_at(model, place[:-1]))}"
+    if item["type"] == "model_type":
+        return f"should be a table with keys from {', '.join(_keys_at(model, place))}, {got}"
+    if item["type"] == "dict_type":
+        return f"should be a table, {got}"
+    if item["type"] == "tuple_type":
+        return f"should be a list in square brackets, {got}"
     if item["type"] == "value_error":
         return str(item["ctx"]["error"])
     if item["type"] == "missing":
         return "is required."
-    return f"{item['msg'].removeprefix('Input ')}, but got {item['input']!r:.60}."
+    return f"{item['msg'].removeprefix('Input ')}, {got}"
 
 
 def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:

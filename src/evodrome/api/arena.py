@@ -1,13 +1,14 @@
 """A world and a network, for scoring the genomes of some other optimiser."""
 
 import contextlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from evodrome.api.arguments import Tracks, changes_from
 from evodrome.engine.choosing import local_evaluator
 from evodrome.engine.contract import draw_episodes
 from evodrome.errors import InputError
@@ -18,6 +19,7 @@ from evodrome.experiments.tasks import make_task, user_origin
 from evodrome.experiments.user_code import stop_if_loading
 from evodrome.networks.layered import Layered
 from evodrome.runs.champion import Champion, loose_champion
+from evodrome.settings import whole_number
 from evodrome.training.scores import episode_means, heldout_score
 from evodrome.worlds.contract import Task
 
@@ -32,12 +34,12 @@ class Arena:
         self,
         experiment: str | Path | Mapping[str, Any] | type[Task],
         *,
-        tracks: Sequence[str | Path] = (),
+        tracks: Tracks = None,
         settings: Mapping[str, Any] | None = None,
         threads: int | None = None,
     ) -> None:
         stop_if_loading()
-        changes = {**(settings or {}), **({"world.tracks": list(tracks)} if tracks else {})}
+        changes = changes_from(settings, tracks)
         # The experiment's own algorithm plays no part, and this one takes any layered network.
         changes = {"algorithm.name": "pgpe", "algorithm.population": 2, **changes}
         self._setup = setup = set_up(read_experiment(experiment), changes)
@@ -57,9 +59,9 @@ class Arena:
         """
         batch = self._batch(genomes)
         count = self._setup.experiment.training.episodes if episodes is None else episodes
-        if not 1 <= count <= (most := MAX_EPISODES_AT_ONCE // len(batch)):
-            raise InputError(f"episodes: expected 1 to {most:,} for this batch, got {count}.")
-        drawn = draw_episodes(self._task, count, 0, "arena", _batch_number(seed))
+        count = whole_number("episodes", count, 1, MAX_EPISODES_AT_ONCE // len(batch))
+        seed = whole_number("seed", seed, 0, 2**32 - 1)
+        drawn = draw_episodes(self._task, count, 0, "arena", seed)
         results = self._evaluator.evaluate(self._task, self._setup.network, batch, drawn)
         return {"steps": results.steps.mean(axis=1)} | episode_means(results, self._task.metrics)
 
@@ -91,9 +93,3 @@ class Arena:
         with contextlib.suppress(ValueError):  # rows of unequal length are reported below
             genomes = np.atleast_2d(genomes)
         return self._setup.network.from_arrays({"weights": genomes})
-
-
-def _batch_number(seed: int) -> int:
-    if not 0 <= seed < 2**32:
-        raise InputError(f"seed: expected 0 to {2**32 - 1:,}, got {seed}.")
-    return int(seed)

@@ -12,16 +12,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from evodrome.api.arguments import Tracks, changes_from, listed
 from evodrome.api.run import Run
 from evodrome.api.training import continue_run, start_run
-from evodrome.engine.choosing import Hardware
+from evodrome.engine.choosing import checked_hardware
 from evodrome.errors import InputError
 from evodrome.experiments.schema import MAX_SEED
 from evodrome.experiments.setup import Setup
-from evodrome.files import inert_cell, read_text, write_whole
+from evodrome.files import inert_cell, read_text, user_path, write_whole
 from evodrome.interface import SCORE_KEYS
 from evodrome.pictures.comparison_chart import PANELS, comparison_page
 from evodrome.runs.database import DATABASE_FILE, lock
+from evodrome.settings import whole_number
 from evodrome.training import comparison_statistics as statistics
 from evodrome.training.comparison_plan import Given, Plan, make_plan
 from evodrome.training.evolution import Evolution
@@ -76,7 +78,7 @@ def compare(
     *experiments: Given | Sequence[Given],
     vary: Mapping[str, Sequence[Any]] | None = None,
     settings: Mapping[str, Any] | None = None,
-    tracks: Sequence[str | Path] = (),
+    tracks: Tracks = None,
     seeds: int = 10,
     first_seed: int = 1,
     evaluations: int | None = None,
@@ -91,25 +93,24 @@ def compare(
     Every run ends at its goal or after `evaluations`, by default the largest of the experiments'
     own budgets. The same call again continues what was interrupted, or adds further seeds.
     """
-    if not 1 <= seeds <= MAX_SEEDS:
-        raise InputError(f"seeds: expected 1 to {MAX_SEEDS:,}, got {seeds}.")
-    if not 0 <= first_seed <= MAX_SEED - seeds:
-        raise InputError(f"first seed: expected 0 to {MAX_SEED - seeds:,}, got {first_seed}.")
-    listed: list[Any] = []
-    for given in experiments:
-        listed += given if isinstance(given, list | tuple) else [given]
-    changes = {**(settings or {}), **({"world.tracks": list(tracks)} if tracks else {})}
-    plan = make_plan(listed, vary or {}, changes, evaluations)
+    seeds = whole_number("seeds", seeds, 1, MAX_SEEDS)
+    first_seed = whole_number("first seed", first_seed, 0, MAX_SEED - seeds)
+    if evaluations is not None:
+        evaluations = whole_number("evaluations", evaluations, 1, MAX_SEED)
+    hardware = checked_hardware(threads, device, ray)
+    each = [experiment for given in experiments for experiment in listed(given)]
+    plan = make_plan(each, vary or {}, changes_from(settings, tracks), evaluations)
     usual = Path("runs", f"compare-{_slug(plan.name)}-{plan.digest()[:8]}")
     runs: dict[str, list[Run]] = {variant.label: [] for variant in plan.variants}
-    comparison = Comparison(Path(out or usual), plan, range(first_seed, first_seed + seeds), runs)
+    path = user_path(out or usual, "out")
+    comparison = Comparison(path, plan, range(first_seed, first_seed + seeds), runs)
 
     _claim(comparison.path, plan)
     with contextlib.closing(lock(comparison.path)):
         for seed in comparison.seeds:
             for place, variant in enumerate(plan.variants, 1):
                 folder = comparison.path / f"{place}-{_slug(variant.label)}" / f"seed-{seed}"
-                controls = Controls(Hardware(threads, device, ray))
+                controls = Controls(hardware)
                 runs[variant.label].append(run := _finish(variant.seeded(seed), folder, controls))
                 if progress:
                     done = sum(map(len, runs.values()))

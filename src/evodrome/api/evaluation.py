@@ -7,16 +7,18 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from evodrome.api.arena import Arena
+from evodrome.api.arguments import Tracks, changes_from, listed
 from evodrome.api.reopening import check_fit, reopen
-from evodrome.api.run import Run, champion_of, load
+from evodrome.api.run import Run, champion_of, stored_in
 from evodrome.engine.choosing import local_evaluator
 from evodrome.errors import InputError, suggest
 from evodrome.experiments.reading import apply_changes
-from evodrome.experiments.schema import MAX_EPISODES
+from evodrome.experiments.schema import MAX_EPISODES, MAX_SEED
 from evodrome.experiments.tasks import Code, make_task
 from evodrome.experiments.user_code import stop_if_loading
 from evodrome.runs.champion import Champion
 from evodrome.runs.records import Score
+from evodrome.settings import whole_number
 from evodrome.training.scores import heldout_score
 from evodrome.worlds.contract import Task
 
@@ -28,9 +30,9 @@ def evaluate(
     world: Code | None = None,
     episodes: int | None = None,
     seed: int | None = None,
-    tracks: Sequence[str | Path] = (),
+    tracks: Tracks = None,
     settings: Mapping[str, Any] | None = None,
-    blank: Sequence[str] = (),
+    blank: str | Sequence[str] | None = None,
     threads: int | None = None,
 ) -> Score:
     """Score a champion on held-out episodes. With no options it repeats its stored score.
@@ -48,22 +50,20 @@ def evaluate(
             return arena.evaluate(genomes, episodes=episodes, seed=seed or 0)
     if not isinstance(source, str | Path | Run | Champion):
         raise InputError("Give a run or a champion, or else an experiment and genomes.")
-    source = load(source) if isinstance(source, str | Path) else source
+    source = stored_in(source)
     champion = champion_of(source)
     record = champion.record
     count = record.heldout_episodes if episodes is None else episodes
-    if not 1 <= count <= MAX_EPISODES:
-        raise InputError(f"episodes: expected 1 to {MAX_EPISODES:,}, got {count}.")
-    changes = {**(settings or {}), **({"world.tracks": list(tracks)} if tracks else {})}
-    task = champion_task(champion, changes, reopen(source, world).kind)
-    for name in blank:
+    count = whole_number("episodes", count, 1, MAX_EPISODES)
+    seed = whole_number("seed", record.seed if seed is None else seed, 0, MAX_SEED)
+    task = champion_task(champion, changes_from(settings, tracks), reopen(source, world).kind)
+    task.blanked = tuple(listed(blank))
+    for name in task.blanked:
         if name not in champion.interface.inputs:
             raise InputError(
                 f"There is no input {name!r}. {suggest(name, champion.interface.inputs)}"
             )
-    task.blanked = tuple(blank)
     with local_evaluator(task, threads) as evaluator:
-        seed = record.seed if seed is None else seed
         return heldout_score(evaluator, task, champion.network, champion.genome, count, seed)
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from evodrome import exporters
 from evodrome.api.run import Run, champion_of
+from evodrome.files import user_path
 from evodrome.runs.champion import Champion
 
 
@@ -14,5 +15,6 @@ def export(
 
     `format` is "onnx", "python", "c" or "js"; by default the ending of `out` decides.
     """
-    exporters.write(champion_of(source), Path(out), format)
-    return Path(out)
+    out = user_path(out, "out")
+    exporters.write(champion_of(source), out, format)
+    return out

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from evodrome.algorithms import algorithm_named
-from evodrome.api.run import Run, champion_of, load
+from evodrome.api.run import Run, champion_of, stored_in
 from evodrome.errors import InputError
 from evodrome.experiments.reading import Source, apply_changes
 from evodrome.experiments.setup import Setup
@@ -23,7 +23,7 @@ class Inheritance:
     """Genomes mean nothing apart from their network and input scaling, so those come with them."""
 
     def __init__(self, earlier: str | Path | Run | Champion) -> None:
-        opened = load(earlier) if isinstance(earlier, str | Path) else earlier
+        opened = stored_in(earlier)
         self._champion = champion = champion_of(opened)
         self._genomes = champion.genome
         if isinstance(opened, Run):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from evodrome.api.arguments import changes_from
 from evodrome.engine import checking
 from evodrome.engine.choosing import local_evaluator
 from evodrome.engine.contract import Results, draw_episodes
@@ -34,7 +35,7 @@ def check(
     """Raise InputError for the first fault in a world, or else return what was found, as lines."""
     stop_if_loading()
     source = read_experiment(world)
-    table = apply_changes(source.tables, settings or {}).get("world")
+    table = apply_changes(source.tables, changes_from(settings)).get("world")
     if not isinstance(table, dict) or "name" not in table:
         raise InputError(f"{world} names no world. Give file.py:WorldName.")
     kind = source.kind or load_kind(str(table["name"]), source.folder)

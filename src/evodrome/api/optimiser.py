@@ -8,14 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evodrome.api.arguments import changes_from
 from evodrome.engine.functions import FunctionTask
 from evodrome.engine.policy import policies_of
 from evodrome.errors import InputError
 from evodrome.experiments.reading import apply_changes
 from evodrome.experiments.setup import Setup
 from evodrome.experiments.starting import Signals
-from evodrome.interface import Actions
+from evodrome.files import user_path
+from evodrome.interface import MAX_SIGNALS, Actions
 from evodrome.runs.champion import loose_champion
+from evodrome.settings import whole_number
 
 
 class Optimiser:
@@ -42,7 +45,7 @@ class Optimiser:
         if neat_config is not None:
             from evodrome.experiments.neat_config import NeatConfig
 
-            config = NeatConfig(Path(neat_config))
+            config = NeatConfig(user_path(neat_config, "neat_config"))
             tables = config.applied_to(tables)
             inputs, outputs = inputs or config.keys.num_inputs, outputs or config.keys.num_outputs
         if self._vectors != (inputs is None) or self._vectors != (outputs is None):
@@ -50,14 +53,10 @@ class Optimiser:
         if self._vectors:  # the weights of one unit
             if algorithm == "neat":
                 raise InputError("NEAT evolves networks. For vectors use ga, cmaes or pgpe.")
-            inputs, outputs, tables = size, 1, {"network": {"hidden": [], "biases": False}}
+            inputs, outputs = whole_number("size", size, 1, MAX_SIGNALS), 1
+            tables = {"network": {"hidden": [], "biases": False}}
         tables["world"] = {"name": "ask-and-tell", "inputs": inputs, "outputs": outputs}
-        shortcuts = {
-            "algorithm.name": algorithm,
-            "algorithm.population": population,
-            "training.seed": seed,
-        }
-        changes = {**(settings or {}), **{k: v for k, v in shortcuts.items() if v is not None}}
+        changes = changes_from(settings, None, algorithm, population, seed)
         self._setup = Setup(apply_changes(tables, changes), kind=FunctionTask)
         if neat_config is not None:
             config.confirm(self._setup)

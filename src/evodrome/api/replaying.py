@@ -1,17 +1,20 @@
 """A run or a champion as an image file."""
 
 import math
+import numbers
 from pathlib import Path
 
-from evodrome.api.run import Run, champion_of, load
+from evodrome.api.arguments import listed
+from evodrome.api.run import Run, champion_of, stored_in
 from evodrome.api.staging import drawn_kind, repertory
 from evodrome.errors import InputError
 from evodrome.experiments.tasks import Code
 from evodrome.experiments.user_code import stop_if_loading
-from evodrome.files import write_whole
+from evodrome.files import check_replaceable, user_path, write_whole
 from evodrome.pictures.casting import champion_showing
-from evodrome.pictures.replay import gif, paths_png
+from evodrome.pictures.replay import SIGNATURE, gif, paths_png
 from evodrome.runs.champion import Champion
+from evodrome.settings import whole_number
 
 
 def replay(
@@ -30,12 +33,13 @@ def replay(
     A run of your own world needs that as `world`: the class or "file.py:Name".
     """
     stop_if_loading()
-    out = Path(out)
+    out = user_path(out, "out")
     if (suffix := out.suffix.lower()) not in (".gif", ".png"):
         raise InputError(f"{out}: expected a name that ends in .gif or .png.")
-    if speed is not None and not (speed >= 0.01 and math.isfinite(speed)):
-        raise InputError(f"speed: expected a number of at least 0.01, got {speed}.")
-    opened = load(source) if isinstance(source, str | Path) else source
+    if speed is not None and not (isinstance(speed, numbers.Real) and 0.01 <= speed < math.inf):
+        raise InputError(f"speed: expected a number of at least 0.01, got {speed!r}.")
+    opened = stored_in(source)
+    check_replaceable(out, "replay", SIGNATURE, within=1000)  # a GIF's palette comes first
     if champion or not isinstance(opened, Run):
         if generation is not None:
             raise InputError("A champion has no generations. Ask for one or the other.")
@@ -52,7 +56,9 @@ def replay(
 def _stored(run: Run, wanted: int | tuple[int, int] | None) -> list[int | None]:
     if wanted is None:
         return [None]
-    first, last = wanted if isinstance(wanted, tuple) else (wanted, wanted)
+    if not 1 <= len(ends := listed(wanted)) <= 2:
+        raise InputError(f"generation: expected a number or (first, last), got {wanted!r:.60}.")
+    first, last = (whole_number("generation", end, 0, 2**62) for end in (ends[0], ends[-1]))
     if first > last:
         raise InputError(f"generation: the range {first}-{last} runs backwards. Swap its ends.")
     stored = run.reader.crowd_generations()

@@ -4,24 +4,26 @@ import csv
 import html
 import io
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from evodrome.api.run import Run
+from evodrome.api.arguments import listed
+from evodrome.api.run import Run, run_of
 from evodrome.api.staging import code_for, repertory
 from evodrome.errors import InputError
 from evodrome.experiments.tasks import Code
 from evodrome.experiments.user_code import stop_if_loading
-from evodrome.files import inert_cell, write_whole
+from evodrome.files import check_replaceable, inert_cell, user_path, write_whole
 from evodrome.pictures.report import report_page
 
 MAX_RUNS = 100
+_PAGE_MARK, _TABLE_MARK = 'name="generator" content="Evodrome"', "run,generation,evaluations,steps,"
 
 
 def report(
-    runs: str | Path | Run | Sequence[str | Path | Run],
+    runs: str | Path | Run | Iterable[str | Path | Run],
     out: str | Path,
     *,
     world: Code | Sequence[Code] = (),
@@ -31,15 +33,14 @@ def report(
     A run of your own world has a replay only if `world` names its class or "file.py:Name".
     """
     stop_if_loading()
-    out = Path(out)
+    out = user_path(out, "out")
     if (suffix := out.suffix.lower()) not in (".html", ".htm", ".csv"):
         raise InputError(f"{out}: expected a name that ends in .html or .csv.")
-    given = [runs] if isinstance(runs, str | Path | Run) else runs
+    given = listed(runs)
     if not 1 <= len(given) <= MAX_RUNS:
         raise InputError(f"A report takes 1 to {MAX_RUNS} runs, and got {len(given)}.")
-    opened = [run if isinstance(run, Run) else Run(run) for run in given]
-    named = by_name(opened)
-    codes = [world] if isinstance(world, str) or not isinstance(world, Sequence) else world
+    named, codes = by_name(list(map(run_of, given))), listed(world)
+    check_replaceable(out, "report", _TABLE_MARK if suffix == ".csv" else _PAGE_MARK)
     write_whole(out, history_csv(named) if suffix == ".csv" else report_html(named, codes))
     return out
 

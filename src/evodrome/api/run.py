@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 
 from evodrome.errors import InputError
 from evodrome.experiments.schema import Experiment
+from evodrome.experiments.writing import EXPERIMENT_FILE
+from evodrome.files import user_path
 from evodrome.runs.champion import CHAMPION_FILE, Champion, champion_record, read_champion
+from evodrome.runs.database import DATABASE_FILE
 from evodrome.runs.reader import RunReader
 from evodrome.runs.records import Generation, Score
 from evodrome.worlds.contract import Task
@@ -22,7 +25,7 @@ class Run:
 
     def __init__(self, path: str | Path, kind: type[Task] | None = None) -> None:
         """`kind` is the user's own task, if the run has one and its code has been loaded."""
-        self.path = Path(path)
+        self.path = user_path(path, "run")
         self.kind = kind
         self.reader = RunReader(self.path)
         self.tally = self.reader.tally()
@@ -86,14 +89,27 @@ def _flatten(details: dict[str, Any]) -> dict[str, Any]:
     return flat | {f"mean_{name}": mean for name, mean in details.get("metrics", {}).items()}
 
 
-def load(path: str | Path) -> Run | Champion:
+def load(path: str | Path | Run) -> Run | Champion:
     """Open a run's folder or a champion file. Nothing in either is executed."""
-    path = Path(path)
+    if isinstance(path, Run):
+        return Run(path.path, path.kind)
+    path = user_path(path, "run or champion")
     if not path.exists():
         raise InputError(f"{path} does not exist. Give a run's folder or a {CHAMPION_FILE}.")
-    return Run(path) if path.is_dir() else read_champion(path)
+    in_a_run = path.name in (DATABASE_FILE, EXPERIMENT_FILE)  # which Run explains
+    return Run(path) if path.is_dir() or in_a_run else read_champion(path)
+
+
+def stored_in(source: str | Path | Run | Champion) -> Run | Champion:
+    return source if isinstance(source, Run | Champion) else load(source)
+
+
+def run_of(source: str | Path | Run) -> Run:
+    if isinstance(source, Champion):
+        raise InputError("This needs a run or its folder, and got a champion alone.")
+    return source if isinstance(source, Run) else Run(source)
 
 
 def champion_of(source: str | Path | Run | Champion) -> Champion:
-    opened = load(source) if isinstance(source, str | Path) else source
+    opened = stored_in(source)
     return opened.champion if isinstance(opened, Run) else opened

@@ -8,10 +8,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
+from evodrome.api.arguments import Tracks, changes_from
 from evodrome.api.inheriting import Inheritance
 from evodrome.api.reopening import reopen
-from evodrome.api.run import Run
-from evodrome.engine.choosing import Hardware, local_evaluator
+from evodrome.api.run import Run, run_of
+from evodrome.engine.choosing import Hardware, checked_hardware, local_evaluator
 from evodrome.engine.policy import Policy
 from evodrome.errors import InputError
 from evodrome.experiments.reading import read_experiment
@@ -20,13 +21,14 @@ from evodrome.experiments.setup import Setup
 from evodrome.experiments.starting import Signals, function_experiment, set_up
 from evodrome.experiments.tasks import SOURCE_FILE, Code, user_origin
 from evodrome.experiments.user_code import stop_if_loading
-from evodrome.files import write_whole
+from evodrome.files import user_path, write_whole
 from evodrome.interface import Actions
 from evodrome.runs.champion import Champion
 from evodrome.runs.database import DATABASE_FILE, reading
 from evodrome.runs.reader import RunReader
 from evodrome.runs.records import Header, WorldSource
 from evodrome.runs.writer import RunWriter, check_vacant, new_folder
+from evodrome.settings import whole_number
 from evodrome.training.evolution import Contender, Evolution
 from evodrome.training.loop import Controls, Loop, Progress
 from evodrome.worlds.contract import Task
@@ -53,7 +55,7 @@ def train(
     generations: int | None = None,
     forever: bool = False,
     seed: int | None = None,
-    tracks: Sequence[str | Path] = (),
+    tracks: Tracks = None,
     settings: Mapping[str, Any] | None = None,
     neat_config: str | Path | None = None,
     start_from: str | Path | Run | Champion | None = None,
@@ -80,18 +82,12 @@ def train(
     if neat_config is not None:
         from evodrome.experiments.neat_config import NeatConfig
 
-        config = NeatConfig(Path(neat_config))
+        config = NeatConfig(user_path(neat_config, "neat_config"))
         source = source._replace(tables=config.applied_to(source.tables))
         if fitness or population_fitness:
             inputs, outputs = inputs or config.keys.num_inputs, outputs or config.keys.num_outputs
     source = function_experiment(source, fitness, population_fitness, inputs, outputs)
-    shortcuts = {
-        "algorithm.name": algorithm,
-        "algorithm.population": population,
-        "training.seed": seed,
-        "world.tracks": list(tracks) or None,
-    }
-    changes = {**(settings or {}), **{k: v for k, v in shortcuts.items() if v is not None}}
+    changes = changes_from(settings, tracks, algorithm, population, seed)
     until = _target(generations, forever) or "goal"
     if start_from is None:
         evolution = Evolution(set_up(source, changes))
@@ -100,8 +96,8 @@ def train(
     if neat_config is not None:
         config.confirm(evolution.setup)
     evolution.tally.until = until
-    controls = Controls(Hardware(threads, device, ray), progress, stop or threading.Event())
-    place = source.name if out is None else Path(out)
+    controls = _controls(checked_hardware(threads, device, ray), progress, stop)
+    place = source.name if out is None else user_path(out, "out")
     return start_run(evolution, place, controls, None if start_from is None else _named(start_from))
 
 
@@ -124,10 +120,9 @@ def resume(
     A run of your own code needs it again: as `world` (a class or "file.py:Name"), or the function.
     """
     stop_if_loading()
-    controls = Controls(Hardware(threads, device, ray), progress, stop or threading.Event())
-    opened = run if isinstance(run, Run) else Run(run)
+    controls = _controls(checked_hardware(threads, device, ray), progress, stop)
     code = world or fitness or population_fitness
-    return continue_run(opened, _target(generations, forever), controls, code)
+    return continue_run(run_of(run), _target(generations, forever), controls, code)
 
 
 def start_run(
@@ -212,9 +207,19 @@ def _restore(setup: Setup, reader: RunReader) -> Evolution:
 def _target(generations: int | None, forever: bool) -> int | Literal["forever"] | None:
     if generations is not None and forever:
         raise InputError("Give a number of generations or forever, not both.")
-    if generations is not None and not 1 <= generations <= MAX_GENERATIONS:
-        raise InputError(f"generations: expected 1 to {MAX_GENERATIONS:,}, got {generations}.")
-    return "forever" if forever else generations and int(generations)
+    if generations is not None:
+        return whole_number("generations", generations, 1, MAX_GENERATIONS)
+    return "forever" if forever else None
+
+
+def _controls(
+    hardware: Hardware, progress: Callable[[Progress], None] | None, stop: threading.Event | None
+) -> Controls:
+    if progress and not callable(progress):
+        raise InputError(f"progress: expected a function, such as print, got {progress!r:.60}.")
+    if stop and not hasattr(stop, "is_set"):
+        raise InputError(f"stop: expected a threading.Event, got {stop!r:.60}.")
+    return Controls(hardware, progress, stop or threading.Event())
 
 
 def _outcome(run: Run, loop: Loop) -> Run:

@@ -1,5 +1,6 @@
 """The `evodrome` command. Each module is one command, and imports its machinery when run."""
 
+import errno
 import gc
 import io
 import logging
@@ -19,6 +20,8 @@ from evodrome.cli.studio import studio
 from evodrome.cli.train import train
 from evodrome.commands import command_line
 from evodrome.errors import CodeNeeded, EvodromeError, InputError
+
+_BAD_PATHS = (errno.EEXIST, errno.EISDIR, errno.ENAMETOOLONG, errno.ENOENT, errno.ENOTDIR)
 
 app = typer.Typer(
     help="Evolve small neural networks, watch them learn, and take the champion away.",
@@ -68,7 +71,12 @@ def main() -> None:
         again = command_line(*sys.argv[1:], "--world", error.world)
         print(f"Error: {error.reason} Run:\n  {again}", file=sys.stderr)
         sys.exit(2)
-    except (EvodromeError, OSError, MemoryError) as error:
+    except OSError as error:
+        reason = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+        misnamed = error.errno in _BAD_PATHS
+        print(f"Error: {reason}{' Check the path.' if misnamed else ''}", file=sys.stderr)
+        sys.exit(2 if misnamed else 1)
+    except (EvodromeError, MemoryError) as error:
         reason = "Out of memory. Use a smaller population or network."
         print(f"Error: {reason if isinstance(error, MemoryError) else error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option
 
 from evodrome.cli import options
 from evodrome.errors import EvodromeError, InputError
+from evodrome.files import user_path
 
 _RUNS = Path("runs")
 
@@ -28,12 +29,15 @@ def studio(
     threads: options.Threads = None,
 ) -> None:
     """Start runs and watch them learn, in the browser."""
+    from evodrome.engine.contract import thread_count
     from evodrome.runs.database import DATABASE_FILE
     from evodrome.studio.app import Studio
     from evodrome.studio.server import open_in_browser, run_address, serving
     from evodrome.studio.workbench import Workbench
     from evodrome.training.signals import StopSignals
 
+    thread_count(threads)  # refused now, and not by each run
+    folder = user_path(folder, "folder")
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give the folder that holds your runs.")
     is_run = (folder / DATABASE_FILE).is_file()

@@ -16,11 +16,19 @@ class Hardware(NamedTuple):
     ray: str | None = None  # "local" or a cluster's address
 
 
+def checked_hardware(threads: int | None, device: str, ray: str | None) -> Hardware:
+    """The user's choices, checked before anything is written."""
+    if device not in ("cpu", "cuda"):
+        raise InputError(f"device: expected cpu or cuda, got {device!r}.")
+    if not isinstance(ray, str | None):
+        raise InputError(f'ray: expected "local" or a cluster\'s address, got {ray!r}.')
+    return Hardware(None if threads is None else thread_count(threads), device, ray)
+
+
 def local_evaluator(task: Task, threads: int | None = None) -> Evaluator:
     """The evaluator for this machine's CPU, which gives all validation and held-out scores."""
     if isinstance(task, PlainTask):
-        thread_count(threads)  # which refuses nonsense
-        return PlainEvaluator(task.worker_count(threads))
+        return PlainEvaluator(task.worker_count(None if threads is None else thread_count(threads)))
     from evodrome.engine.cpu import CpuEvaluator
 
     return CpuEvaluator(threads)
@@ -28,8 +36,6 @@ def local_evaluator(task: Task, threads: int | None = None) -> Evaluator:
 
 def training_evaluator(task: Task, hardware: Hardware) -> Evaluator | None:
     """The evaluator that `hardware` asks for, or None if the local one serves."""
-    if hardware.device not in ("cpu", "cuda"):
-        raise InputError(f"device: expected cpu or cuda, got {hardware.device!r}.")
     if hardware.device == "cuda":
         if hardware.ray is not None:
             raise InputError("Ray's workers use their CPUs. Give --device cuda or --ray, not both.")

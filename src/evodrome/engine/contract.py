@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from evodrome.errors import InputError
 from evodrome.interface import Episodes
 from evodrome.networks.contract import Network
 from evodrome.numerics.random import derive_seed
+from evodrome.settings import whole_number
 from evodrome.worlds.contract import Task
 
 MAX_THREADS = 1024
@@ -24,9 +24,7 @@ def usable_cores() -> int:
 
 def thread_count(threads: int | None) -> int:
     """The threads or workers to use, given the user's wish."""
-    if threads is not None and not 1 <= threads <= MAX_THREADS:
-        raise InputError(f"threads: expected 1 to {MAX_THREADS}, got {threads}.")
-    return threads or usable_cores()
+    return usable_cores() if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
 
 
 class Results(NamedTuple):

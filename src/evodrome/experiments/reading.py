@@ -1,16 +1,18 @@
 """Experiments as users give them: a recipe or a file, with changes laid over it."""
 
-import copy
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from evodrome.algorithms import algorithm_named
+from evodrome.commands import command_line
 from evodrome.errors import InputError
 from evodrome.experiments.tasks import GYM, load_kind, name_of, needs_code
-from evodrome.files import read_text
-from evodrome.recipes import recipe_text
+from evodrome.files import read_text, user_path
+from evodrome.recipes import recipe_names, recipe_text
 from evodrome.worlds.contract import Task
 
 Tables = dict[str, Any]
@@ -33,15 +35,23 @@ def read_experiment(experiment: str | Path | Mapping[str, Any] | type[Task]) -> 
         kind = load_kind(experiment)
         return Source(kind.__name__, {"world": {"name": name_of(kind)}}, Path(), kind)
     if isinstance(experiment, Mapping):
-        return Source("run", copy.deepcopy(dict(experiment)), Path())
-    path, name = Path(experiment), str(experiment)
+        return Source("run", _plain_copy(experiment), Path())
+    path, name = user_path(experiment, "experiment"), str(experiment)
+    is_stored = (path / "run.sqlite").is_file() or path.suffix.lower() == ".json"
+    if is_stored and name not in recipe_names():
+        going_on = f", or continue it with {command_line('resume', path)}" if path.is_dir() else ""
+        raise InputError(
+            f"{path} is a run or a champion, and not an experiment. To begin from it, name an "
+            f"experiment and add --from{going_on}."
+        )
     if path.suffix.lower() != ".toml" and (name.startswith(GYM) or needs_code(name)):
         short = Path(name.rpartition(":")[2]).stem
         return Source(short, {"world": {"name": name}}, Path())
     if path.suffix.lower() == ".toml" or path.is_file():
+        text = read_text(path)
         try:
-            return Source(path.stem, tomllib.loads(read_text(path)), path.parent)
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            return Source(path.stem, _plain_copy(tomllib.loads(text)), path.parent)
+        except (ValueError, RecursionError) as error:
             raise InputError(
                 f"{path}: not valid TOML: {error}. `evodrome show cartpole` prints an example."
             ) from error
@@ -52,7 +62,7 @@ def parse_value(text: str) -> Any:
     """A TOML value. A bare word is text, since shells eat the quotes around it."""
     try:
         return tomllib.loads(f"value = {text}")["value"]
-    except (tomllib.TOMLDecodeError, RecursionError):
+    except (ValueError, RecursionError):
         return text.strip()
 
 
@@ -69,7 +79,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
 
 def apply_changes(tables: Tables, changes: Mapping[str, Any]) -> Tables:
     """A copy of the tables with each dotted key set. A number in a key picks a list's item."""
-    tables = copy.deepcopy(tables)
+    tables = _plain_copy(tables)
     if "algorithm.name" in changes:
         _swap_algorithm(tables, str(changes["algorithm.name"]))
     if "world.tracks" in changes and isinstance(training := tables.get("training"), dict):
@@ -77,23 +87,36 @@ def apply_changes(tables: Tables, changes: Mapping[str, Any]) -> Tables:
             if isinstance(world, dict):  # whoever names tracks wants to be scored on them
                 world.pop("tracks", None)
     for key, value in changes.items():
-        if key.endswith(".tracks") and isinstance(value, list | tuple):
-            value = [_from_here(track) for track in value]
+        if key.endswith(".tracks"):
+            several = isinstance(value, list | tuple)
+            value = [_from_here(track) for track in value] if several else _from_here(value)
         *path, last = key.split(".")
         try:
             table: Any = tables
             for part in path:
                 table = table[int(part)] if isinstance(table, list) else table.setdefault(part, {})
-            table[int(last) if isinstance(table, list) else last] = copy.deepcopy(value)
+            table[int(last) if isinstance(table, list) else last] = _plain_copy(value)
         except (AttributeError, IndexError, TypeError, ValueError) as error:
-            raise InputError(f"{key}: no such setting, because of what holds it.") from error
+            raise InputError(
+                f"{key}: no such setting, because {'.'.join(path)} has no part {last!r}."
+            ) from error
     return tables
+
+
+def _plain_copy(value: Any) -> Any:
+    """A deep copy, with Python's own numbers and lists in the place of NumPy's."""
+    if isinstance(value, Mapping):
+        return {key: _plain_copy(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain_copy(item) for item in value]
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
 
 
 def _from_here(track: Any) -> Any:
     """A changed path is relative to the working folder, not to the experiment's file."""
     if isinstance(track, str | Path):
-        return str(Path(track).absolute() if Path(track).is_file() else track)
+        path = user_path(track, "tracks")
+        return str(path.absolute() if path.is_file() else track)
     return track
 
 

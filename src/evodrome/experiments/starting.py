@@ -49,8 +49,8 @@ def function_experiment(
         return source
     if not callable(function) or (fitness and population_fitness):
         raise InputError("Give one function, as either fitness or population_fitness.")
-    if "name" in (world := source.tables.get("world", {})):
-        raise InputError(f"Give either the world {world['name']} or a fitness function, not both.")
+    if not isinstance(world := source.tables.get("world", {}), dict) or "name" in world:
+        raise InputError("Give either a world or a fitness function, not both.")
     kind = function_kind(function)
     given = {"inputs": inputs, "outputs": outputs, "together": fitness is None}
     world = {"name": name_of(kind), **world, **{k: v for k, v in given.items() if v is not None}}

@@ -12,6 +12,7 @@ from typing import Any
 from evodrome.engine.functions import FunctionTask, function_kind
 from evodrome.errors import CodeNeeded, InputError, import_extra, suggest
 from evodrome.experiments.user_code import Origin, load_module, origin_of
+from evodrome.files import user_path
 from evodrome.settings import parse
 from evodrome.worlds import BUILT_IN, built_in_world
 from evodrome.worlds.contract import Task, World
@@ -64,7 +65,7 @@ def load_kind(code: Code, folder: Path = Path(), default: str = "") -> type[Task
     file, colon, wanted = name.rpartition(":")
     if not colon or Path(wanted).suffix:  # no name, or only the colon of a Windows drive
         file, wanted = name, default
-    return _kind_in(folder / file, wanted)
+    return _kind_in(folder / user_path(file, "world"), wanted)
 
 
 def _kind_in(path: Path, wanted: str) -> type[Task]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from evodrome.errors import InputError, suggest
 from evodrome.exporters.header import SIGNATURE
 from evodrome.exporters.plan import plan_of
-from evodrome.files import write_whole
+from evodrome.files import check_replaceable, write_whole
 from evodrome.runs.champion import Champion
 
 # Each format's module, and the file endings that imply it.
@@ -23,7 +23,7 @@ def format_for(path: Path, requested: str | None = None) -> str:
     implied = [name for name, (_, endings) in FORMATS.items() if path.suffix.lower() in endings]
     if requested is None and not implied:
         raise InputError(f"{path}: its name implies no format. Give one of: {', '.join(FORMATS)}.")
-    chosen = implied[0] if requested is None else requested.lower()
+    chosen = implied[0] if requested is None else str(requested).lower()
     if chosen not in FORMATS:
         raise InputError(f"There is no format named {requested!r}. {suggest(chosen, FORMATS)}")
     return chosen
@@ -37,17 +37,6 @@ def render(champion: Champion, format: str, file_name: str = "champion.h") -> by
 
 
 def write(champion: Champion, path: Path, format: str | None = None) -> None:
-    content = render(champion, format_for(path, format), path.name)
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give the name of the file to write.")
-    if path.is_file() and path.stat().st_size and not _is_export(path):
-        raise InputError(
-            f"{path} exists and is not an earlier export. Choose another name, or delete it."
-        )
-    write_whole(path, content)
-
-
-def _is_export(path: Path) -> bool:
-    """A slip of the hand must not replace a user's world file or the champion itself."""
-    with path.open("rb") as file:
-        return SIGNATURE.encode() in file.read(200)
+    format = format_for(path, format)
+    check_replaceable(path, "export", SIGNATURE)
+    write_whole(path, render(champion, format, path.name))

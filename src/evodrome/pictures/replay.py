@@ -5,12 +5,13 @@ import logging
 import math
 from collections.abc import Iterator, Sequence
 
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from evodrome import scene
 from evodrome.pictures.painter import Painter
 from evodrome.pictures.showing import Showing
 
+SIGNATURE = "Drawn by Evodrome"
 MOST_FRAMES = 750
 _FRAMES_A_SECOND = 25
 _SECONDS = 16  # of a whole GIF, unless a speed is given
@@ -45,8 +46,9 @@ def paths_picture(showing: Showing, size: tuple[int, int] = _PNG_SIZE) -> Image.
 
 
 def paths_png(showing: Showing) -> bytes:
-    file = io.BytesIO()
-    paths_picture(showing).save(file, "PNG")
+    file, notes = io.BytesIO(), PngImagePlugin.PngInfo()
+    notes.add_text("Comment", SIGNATURE)
+    paths_picture(showing).save(file, "PNG", pnginfo=notes)
     return file.getvalue()
 
 
@@ -72,7 +74,8 @@ def gif(showings: Sequence[Showing], speed: float | None = None) -> bytes:
     if len({image.size for image in images}) > 1:
         images = [image.resize(images[0].size) for image in images]
     file = io.BytesIO()
-    images[0].save(file, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0)
+    animation = {"append_images": images[1:], "duration": durations, "loop": 0}
+    images[0].save(file, "GIF", save_all=True, comment=SIGNATURE, **animation)
     return file.getvalue()
 
 

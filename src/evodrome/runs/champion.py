@@ -10,7 +10,7 @@ from evodrome.engine.policy import Policy
 from evodrome.errors import InputError
 from evodrome.experiments.schema import MAX_EPISODES, MAX_SEED
 from evodrome.experiments.setup import Setup, make_network
-from evodrome.files import MEGABYTE, read_text, write_whole
+from evodrome.files import MEGABYTE, check_replaceable, read_text, user_path, write_whole
 from evodrome.interface import Interface
 from evodrome.networks.contract import Arrays
 from evodrome.runs.records import FORMAT_VERSION, Header, Score, Standing, check_version
@@ -47,7 +47,9 @@ class Champion(Policy):
         self.record = record
 
     def save(self, path: str | Path) -> None:
-        write_champion(self.record, Path(path))
+        """Write a champion file. It replaces an earlier one, and no other file."""
+        check_replaceable(path := user_path(path, "path"), "champion", self.record.format)
+        write_champion(self.record, path)
 
 
 def champion_record(

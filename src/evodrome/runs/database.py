@@ -6,10 +6,12 @@ read from a read-only disk, and a killed writer's half-commit is undone by the n
 
 import contextlib
 import io
+import os
 import sqlite3
+import urllib.parse
 import zipfile
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import numpy as np
 
@@ -39,10 +41,17 @@ CREATE TABLE crowds (
 
 
 def connect(path: Path, create: bool = False) -> sqlite3.Connection:
-    uri = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
+    uri = sqlite_uri(path.absolute(), "rwc" if create else "rw")
     connection = sqlite3.connect(uri, _PATIENCE, uri=True, check_same_thread=False)
     connection.execute("PRAGMA trusted_schema = OFF")
+    connection.execute("PRAGMA fullfsync = ON")  # macOS's plain fsync does not outlast a power cut
     return connection
+
+
+def sqlite_uri(path: PurePath, mode: str) -> str:
+    """SQLite refuses a host, so that of a Windows share goes in the path."""
+    local = urllib.parse.quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file://{'' if local.startswith('/') else '/'}{local}?mode={mode}"
 
 
 @contextlib.contextmanager
@@ -98,7 +107,7 @@ def lock(folder: Path) -> sqlite3.Connection:
 
 
 def is_locked(folder: Path) -> bool:
-    uri = f"{(folder / _LOCK_FILE).absolute().as_uri()}?mode=ro"
+    uri = sqlite_uri(folder.absolute() / _LOCK_FILE, "ro")
     try:
         with contextlib.closing(sqlite3.connect(uri, 0, uri=True)) as probe:
             probe.execute("PRAGMA schema_version")

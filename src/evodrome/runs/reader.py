@@ -29,6 +29,17 @@ def _agrees(written: Any, stored: Any) -> bool:
     return bool(written == stored)
 
 
+def _why_no_run(path: Path) -> str:
+    if not path.exists():
+        return "there is no such folder. Check the path."
+    if not path.is_dir():
+        around = f", {path.parent}" if path.with_name(DATABASE_FILE).is_file() else ""
+        return f"it is a file. Give the run's folder{around}."
+    if inside := max(path.glob(f"*/{DATABASE_FILE}"), default=None):
+        return f"it holds runs. Give one of them, such as {inside.parent}."
+    return f"it has no {DATABASE_FILE}. Check the path."
+
+
 class RunReader:
     """Each call reads afresh, and holds nothing open."""
 
@@ -36,7 +47,7 @@ class RunReader:
         self.folder = folder
         self._path = folder / DATABASE_FILE
         if not self._path.is_file():
-            raise InputError(f"{folder} is not a run: it has no {DATABASE_FILE}. Check the path.")
+            raise InputError(f"{folder} is not a run: {_why_no_run(folder)}")
         check_version(self._select("PRAGMA user_version")[0][0], self._path)
         rows = self._select("SELECT header FROM header")
         page_size = self._select("PRAGMA page_size")[0][0]

@@ -154,8 +154,13 @@ class Loop:
         if not written or (written.standing, written.heldout) != (champion.standing, tally.heldout):
             arrays = evolution.setup.network.to_arrays(champion.genome)
             record = champion_record(self._header, champion.standing, arrays, tally.heldout)
-            write_champion(record, writer.folder / CHAMPION_FILE)
-            self._written = record
+            try:
+                write_champion(record, writer.folder / CHAMPION_FILE)
+                self._written = record
+            except PermissionError:
+                # Windows replaces no file that is being read. The next commit tries again.
+                if tally.status != "training":
+                    raise
 
 
 def _last_generation(tally: Tally, budget: int) -> int | None:
