@@ -2,6 +2,7 @@
 
 import difflib
 import importlib
+import sys
 from collections.abc import Iterable
 from types import ModuleType
 
@@ -40,7 +41,9 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
+        # Only this interpreter's pip is sure to find Evodrome installed, and add to that copy.
+        python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
         raise InputError(
-            f"This needs the {extra!r} extra ({error}). "
-            f'In your copy of Evodrome, run: pip install ".[{extra}]"'
+            f"This needs the {extra!r} extra ({error}). Install it with:\n"
+            f'  {python} -m pip install "evodrome[{extra}]"'
         ) from error

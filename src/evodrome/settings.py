@@ -62,10 +62,11 @@ def parse(model: type[Model], data: Any, section: str = "", folder: Path | None 
         raise SettingsError(problems) from None
 
 
-def whole_number(name: str, value: object, low: int, high: int) -> int:
+def whole_number(name: str, value: Any, low: int, high: int) -> int:
     """An argument that no schema checks, such as 5, 1e3 or one of NumPy's."""
-    if isinstance(value, numbers.Real) and not (value < low or high < value or value % 1):
-        return int(value)  # type: ignore[call-overload,no-any-return]
+    is_number = isinstance(value, numbers.Real)
+    if is_number and low <= value <= high and not value % 1:
+        return int(value)
     raise InputError(f"{name}: expected {low:,} to {high:,}, a whole number, got {value!r:.60}.")
 
 
@@ -85,6 +86,8 @@ def _explain(model: type[BaseModel], item: ErrorDetails) -> str:
         return f"should be a table with keys from {', '.join(_keys_at(model, place))}, {got}"
     if item["type"] == "dict_type":
         return f"should be a table, {got}"
+    if item["type"] == "too_long":
+        return f"should have at most {item['ctx']['max_length']:,} items, {got}"
     if item["type"] == "tuple_type":
         return f"should be a list in square brackets, {got}"
     if item["type"] == "value_error":

@@ -10,6 +10,7 @@ from evodrome import InputError
 from evodrome.experiments.reading import parse_assignments
 from evodrome.runs.database import sqlite_uri
 from evodrome.training import loop
+from tests.commands import evodrome_json
 
 
 def train(experiment="cartpole", **options):
@@ -107,6 +108,19 @@ def test_a_slip_is_explained_and_writes_nothing(run, call, message, tmp_path):
     with pytest.raises(InputError, match=message):
         call(run)
     assert not any(tmp_path.iterdir())
+
+
+def test_a_run_of_your_own_code_repeats_from_its_experiment_file():
+    Path("game.py").write_text("def play(policy, seed): return policy.act([1])[0]")
+    first = train({"world": {"name": "game.py:play", "inputs": 1, "outputs": 1}})
+    assert train(first.path / "experiment.toml").tally.digest == first.tally.digest
+    assert evodrome.resume(first, generations=2).tally.generations == 2
+
+
+def test_json_is_alone_on_standard_output_whatever_your_code_prints():
+    Path("game.py").write_text("import os\nprint('hi')\nplay = lambda *_: os.write(1, b'.')")
+    changes = "--set", "world.inputs=1", "--set", "world.outputs=1", "--generations", 1
+    assert evodrome_json("train", "game.py:play", *changes)["heldout"]["fitness"] == 1
 
 
 def test_training_outlasts_a_reader_that_holds_the_champion_file(monkeypatch):

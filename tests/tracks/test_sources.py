@@ -31,6 +31,7 @@ def test_untrusted_settings_open_no_file(tmp_path):
         ([], "expected 1 to 100 tracks"),
         (["harbor"], "Did you mean 'harbour'"),
         (["missing.csv"], "missing.csv: No such file"),
+        (["generated:1x1000", "generated:2"], "up to 1,000 generated tracks"),
         (["generated:1x0"], "count from 1 to 1000"),
         (["generated:1x99999999"], "count from 1 to 1000"),
         ([{"name": "a.txt", "text": BOX[:-9]}], "a.txt, line 7"),

@@ -12,7 +12,7 @@ from evodrome.experiments.schema import Experiment
 from evodrome.experiments.writing import EXPERIMENT_FILE
 from evodrome.files import user_path
 from evodrome.runs.champion import CHAMPION_FILE, Champion, champion_record, read_champion
-from evodrome.runs.database import DATABASE_FILE
+from evodrome.runs.database import DATABASE_FILE, reading
 from evodrome.runs.reader import RunReader
 from evodrome.runs.records import Generation, Score
 from evodrome.worlds.contract import Task
@@ -54,7 +54,9 @@ class Run:
     @cached_property
     def history(self) -> dict[str, NDArray[Any]]:
         """An array for each column, with one value for each generation. Missing ones are NaN."""
-        return history_columns(self.reader.history())
+        rows = self.reader.history()
+        with reading(self.path / DATABASE_FILE):
+            return history_columns(rows)
 
     @cached_property
     def champion(self) -> Champion:

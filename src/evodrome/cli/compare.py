@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option
 
 import evodrome
 from evodrome.cli import options
+from evodrome.cli.streams import prints_diverted
 
 
 def compare(
@@ -44,20 +45,21 @@ def compare(
         print(comparison_table.describe_run(finished), file=sys.stderr)
 
     try:
-        comparison = evodrome.compare(
-            experiments,
-            vary=parse_variations(vary or ()),
-            settings=parse_assignments(assignments or ()),
-            tracks=tracks or (),
-            seeds=seeds,
-            first_seed=first_seed,
-            evaluations=evaluations,
-            out=out,
-            threads=threads,
-            device=device,
-            ray=ray,
-            progress=show_progress,
-        )
+        with prints_diverted(as_json):
+            comparison = evodrome.compare(
+                experiments,
+                vary=parse_variations(vary or ()),
+                settings=parse_assignments(assignments or ()),
+                tracks=tracks or (),
+                seeds=seeds,
+                first_seed=first_seed,
+                evaluations=evaluations,
+                out=out,
+                threads=threads,
+                device=device,
+                ray=ray,
+                progress=show_progress,
+            )
     except KeyboardInterrupt as stopped:
         print("Stopped. Run the same command again to continue.", file=sys.stderr)
         raise Exit(128 + getattr(stopped, "signal", signal.SIGINT)) from None

@@ -7,6 +7,7 @@ from typer import Option
 
 import evodrome
 from evodrome.cli import options
+from evodrome.cli.streams import prints_diverted
 
 
 def evaluate(
@@ -26,14 +27,15 @@ def evaluate(
     from evodrome.cli.wording import describe_score
     from evodrome.experiments.reading import parse_assignments
 
-    score = evodrome.evaluate(
-        source,
-        world=world,
-        episodes=episodes,
-        seed=seed,
-        tracks=tracks or (),
-        settings=parse_assignments(assignments or ()),
-        blank=blank or (),
-        threads=threads,
-    )
+    with prints_diverted(as_json):
+        score = evodrome.evaluate(
+            source,
+            world=world,
+            episodes=episodes,
+            seed=seed,
+            tracks=tracks or (),
+            settings=parse_assignments(assignments or ()),
+            blank=blank or (),
+            threads=threads,
+        )
     print(json.dumps(score) if as_json else describe_score(score))

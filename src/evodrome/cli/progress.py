@@ -12,6 +12,7 @@ import typer
 from evodrome.api.reopening import code_needed
 from evodrome.api.run import Run
 from evodrome.api.training import Stopped
+from evodrome.cli.streams import prints_diverted
 from evodrome.cli.wording import counted, describe_score, number
 from evodrome.commands import command_line
 from evodrome.runs.reader import RunReader
@@ -47,7 +48,7 @@ class _Display:
         text = (
             f"generation {row.generation:,}{f', stage {row.stage + 1}' if row.stage else ''}: "
             f"best {number(row.best)}, mean {number(row.mean)}, champion {number(row.champion)}, "
-            f"{number(round(rate / 1e6, 3))} M steps/s"
+            f"{f'{number(round(rate / 1e6, 1))} M' if rate >= 1e6 else f'{rate:,.0f}'} steps/s"
         )
         if not sys.stderr.isatty():
             self._due = now + _PLAIN_PAUSE
@@ -78,7 +79,8 @@ def train_in_view(training: Callable[[Callable[[Progress], None]], Run], as_json
     """Call `training` with a progress display, and print what came of it."""
     display, exit_code = _Display(), 0
     try:
-        run = training(display)
+        with prints_diverted(as_json):
+            run = training(display)
     except Stopped as stopped:
         run, exit_code = stopped.run, 128 + stopped.signal
     finally:

@@ -104,7 +104,7 @@ def _random_play(environment: Env[Any, Any], steps: int) -> NDArray[np.float64]:
     return np.reshape(seen, (len(seen), -1))
 
 
-def _values(space: Discrete[Any], role: str) -> range:
+def _values(space: "Discrete[Any]", role: str) -> range:
     _check_size(int(space.n), space, role)
     return range(int(space.start), int(space.start) + int(space.n))
 

@@ -79,7 +79,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
 
 def apply_changes(tables: Tables, changes: Mapping[str, Any]) -> Tables:
     """A copy of the tables with each dotted key set. A number in a key picks a list's item."""
-    tables = _plain_copy(tables)
+    tables = dict(_plain_copy(tables))
     if "algorithm.name" in changes:
         _swap_algorithm(tables, str(changes["algorithm.name"]))
     if "world.tracks" in changes and isinstance(training := tables.get("training"), dict):

@@ -9,8 +9,11 @@ from evodrome.experiments.schema import Experiment
 EXPERIMENT_FILE = "experiment.toml"
 
 
-def experiment_files(experiment: Experiment) -> dict[str, str]:
-    """The text of experiment.toml and of each track that it names, by relative path."""
+def experiment_files(experiment: Experiment, code: str | None = None) -> dict[str, str]:
+    """The text of experiment.toml and of each track that it names, by relative path.
+
+    `code` is the way from there to the file of a user's world.
+    """
     files: dict[str, str] = {}
 
     def detach(value: Any) -> Any:
@@ -27,4 +30,6 @@ def experiment_files(experiment: Experiment) -> dict[str, str]:
         return [detach(item) for item in value] if isinstance(value, list) else value
 
     tables = detach(experiment.model_dump(mode="json"))
+    if code:
+        tables["world"]["name"] = f"{code}:{tables['world']['name'].rpartition(':')[2]}"
     return {**files, EXPERIMENT_FILE: tomli_w.dumps({k: v for k, v in tables.items() if v})}

@@ -64,6 +64,7 @@ def reading(path: Path) -> Iterator[None]:
         zipfile.BadZipFile,
         ValueError,
         TypeError,
+        AttributeError,
         LookupError,
         EOFError,
         MemoryError,

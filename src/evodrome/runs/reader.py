@@ -97,7 +97,10 @@ class RunReader:
         """The database's experiment is the one that counts, so edits to its copy must not pass."""
         path = self.folder / EXPERIMENT_FILE
         stored = tomllib.loads(experiment_files(self.header.experiment)[EXPERIMENT_FILE])
-        if path.exists() and not _agrees(read_experiment(path).tables, stored):
+        written = read_experiment(path).tables if path.exists() else {}
+        if self.header.source and isinstance(world := written.get("world"), dict):
+            world.pop("name", None)  # a user's file may move, and `--world` says which to use
+        if not _agrees(written, stored):
             fresh = command_line("train", path, "--from", self.folder)
             raise InputError(
                 f"{path} has been edited, but a run keeps its experiment to the end. Undo the "

@@ -70,7 +70,7 @@ class RunWriter:
         path = self.folder / DATABASE_FILE
         if path.exists():  # another process has come and gone since the folder was checked
             check_vacant(self.folder)
-        files = experiment_files(header.experiment)
+        files = experiment_files(header.experiment, header.source.path if header.source else None)
         if header.source:
             files[SOURCE_FILE] = header.source.text
         for name, text in files.items():

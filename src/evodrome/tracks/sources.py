@@ -83,6 +83,14 @@ def find_track(reference: str, folder: Path | None) -> TrackFile:
     return TrackFile(name=plain_name(path.name), text=read_text(path, MAX_FILE))
 
 
+def check_generated(files: Sequence[TrackFile]) -> None:
+    """Refuse too many before any is generated."""
+    matches = [_GENERATED.fullmatch(file.text.removeprefix("\ufeff").strip()) for file in files]
+    counts = [int(match[2] or 1) for match in matches if match]
+    if len(counts) > 1 and sum(counts) > MAX_GENERATED:
+        raise InputError(f"expected up to {MAX_GENERATED:,} generated tracks, got {sum(counts):,}.")
+
+
 def with_distinct_names(files: Sequence[TrackFile]) -> tuple[TrackFile, ...]:
     """The files, renamed where two would otherwise overwrite each other in one folder."""
     named: dict[str, TrackFile] = {}

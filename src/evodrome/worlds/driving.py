@@ -16,7 +16,7 @@ from evodrome.tracks import course as table
 from evodrome.tracks.course import Course, Progress, course_of, set_out
 from evodrome.tracks.geometry import Indices
 from evodrome.tracks.index import WallIndex, index_walls
-from evodrome.tracks.sources import MAX_FILES, with_distinct_names
+from evodrome.tracks.sources import MAX_FILES, check_generated, with_distinct_names
 from evodrome.worlds.contract import MAX_STEPS, Episode, World, WorldSettings
 from evodrome.worlds.track_pictures import gate_lines, track_scene
 
@@ -58,6 +58,7 @@ class DrivingSettings(WorldSettings):
     @field_validator("tracks")
     @classmethod
     def _check_tracks(cls, files: Sequence[TrackFile], info: ValidationInfo) -> Sequence[TrackFile]:
+        check_generated(files)
         tracks: list[Track] = []
         for file in files:
             tracks += file.tracks(info.data.get("scale"))
