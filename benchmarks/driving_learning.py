@@ -3,7 +3,6 @@
 python -m benchmarks.driving_learning [PART]... [--seeds N]
 """
 
-import argparse
 import tempfile
 import time
 from collections.abc import Iterator
@@ -13,7 +12,7 @@ from statistics import median
 import numpy as np
 
 import evodrome
-from benchmarks.timing import SHARED_DATA
+from benchmarks.timing import SHARED_DATA, run_parts
 
 MAP = SHARED_DATA / "maps" / "map.txt"
 CIRCUITS = sorted(SHARED_DATA.glob("circuits/*/*.csv"))
@@ -96,13 +95,4 @@ def tour(seeds: int = 5) -> None:
 
 
 if __name__ == "__main__":
-    parts = {
-        part.__name__: part
-        for part in (racing, crossover, classic, circuits, classic_circuits, tour)
-    }
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
-    parser.add_argument("--seeds", type=int)
-    arguments = parser.parse_args()
-    for name in arguments.parts:
-        parts[name](*filter(None, [arguments.seeds]))
+    run_parts(__doc__, racing, crossover, classic, circuits, classic_circuits, tour)

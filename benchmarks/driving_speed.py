@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 import evodrome
+from benchmarks.profiling import step_parts
 from benchmarks.timing import SHARED_DATA, best_seconds, report
 from evodrome.engine import world_callbacks
 from evodrome.engine.contract import draw_episodes
@@ -21,9 +22,7 @@ from evodrome.engine.cpu import CpuEvaluator
 from evodrome.engine.tile import Batch, Tile
 from evodrome.experiments.setup import make_network
 from evodrome.experiments.tasks import make_task, task_kind
-from evodrome.numerics import compiled
 from evodrome.numerics.lanes import LANES
-from evodrome.numerics.words import call
 from evodrome.tracks import from_centre_line, read_centre_line, read_map, write_map
 from evodrome.tracks.course import course_of
 from evodrome.tracks.index import index_walls
@@ -138,12 +137,6 @@ def many_walls():
             report("  over the small track's", cost[name] / cost["small"], target="at most 2")
 
 
-@compiled
-def _repeat(times, address, arguments):
-    for _ in range(times):
-        call(address, arguments)
-
-
 def profile(name, crowd):
     """The cost of each part of a step, on a full tile in mid-race. Returns the network's call."""
     world = crowd.world(random_start=True)
@@ -159,23 +152,10 @@ def profile(name, crowd):
 
     fill(times)
     assert tile.living == LANES
-    sense = (
-        world_callbacks.OBSERVE,
-        LANES,
-        compiled_world.words,
-        tile.rows,
-        tile.values,
-        tile.scratch,
-    )
-    think = (LANES, tile.rows, *batch.program[:4], tile.weights, tile.values)
-    parts = {
-        "whole step": partial(fill, times),
-        "rays": partial(_repeat, times, batch.arguments[0], sense),
-        "network": partial(_repeat, times, batch.arguments[1], think),
-    }
+    parts = {"whole step": partial(fill, times), **step_parts(batch, tile, times)}
     cost = {part: seconds / times / LANES for part, seconds in best_seconds(parts).items()}
     cost["moving, collisions, gates and the loop"] = (
-        cost["whole step"] - cost["rays"] - cost["network"]
+        cost["whole step"] - cost["observe"] - cost["network"]
     )
     for part, seconds in cost.items():
         report(f"{name}: {part}", seconds * 1e9, "ns")

@@ -1,5 +1,6 @@
 """Timing on a noisy machine: contenders take turns, and each keeps its best time."""
 
+import argparse
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -27,3 +28,14 @@ def report(what: str, value: float, unit: str = "x", target: str = "") -> None:
     """Print one figure, in the form that every benchmark uses."""
     shown = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
     print(f"{what:68} {shown:>9} {unit:10} {target and f'(target: {target})'}".rstrip(), flush=True)
+
+
+def run_parts(description: str, *parts: Callable[..., None]) -> None:
+    """Run the parts that the command line names, or all, each with its --seeds if given."""
+    named = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("parts", nargs="*", default=list(named), help=", ".join(named))
+    parser.add_argument("--seeds", type=int)
+    arguments = parser.parse_args()
+    for name in arguments.parts:
+        named[name](*filter(None, [arguments.seeds]))

@@ -3,7 +3,6 @@
 python -m benchmarks.worlds_learning [PART]... [--seeds N]
 """
 
-import argparse
 import tempfile
 import time
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from pathlib import Path
 from statistics import median
 
 import evodrome
+from benchmarks.timing import run_parts
 from evodrome.experiments.reading import read_experiment
 
 TERRAIN = ["up", "down", "left", "right"]
@@ -111,10 +111,4 @@ def claims(seeds: int = 20) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (forage, lava, balance, blind, claims)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
-    parser.add_argument("--seeds", type=int)
-    arguments = parser.parse_args()
-    for name in arguments.parts:
-        parts[name](*filter(None, [arguments.seeds]))
+    run_parts(__doc__, forage, lava, balance, blind, claims)

@@ -8,19 +8,17 @@ python -m benchmarks.worlds_speed [RECIPE]...
 import math
 import sys
 import tempfile
-from functools import partial
 from pathlib import Path
 
 import evodrome
+from benchmarks.profiling import step_parts
 from benchmarks.timing import best_seconds, report
 from evodrome.engine.contract import draw_episodes
 from evodrome.engine.cpu import CpuEvaluator
 from evodrome.engine.tile import Batch, Tile
-from evodrome.engine.world_callbacks import OBSERVE, CompiledWorld
+from evodrome.engine.world_callbacks import CompiledWorld
 from evodrome.experiments.setup import Setup
-from evodrome.numerics import compiled
 from evodrome.numerics.lanes import LANES
-from evodrome.numerics.words import call
 from tests.references import balance, forage, lava
 
 REFERENCES = {"forage": forage.Forage, "balance": balance.Balance, "lava": lava.Lava}
@@ -66,12 +64,6 @@ def plain_episode(world, network, circuit, seed):
     return episode.tick
 
 
-@compiled
-def _repeat(times, address, arguments):
-    for _ in range(times):
-        call(address, arguments)
-
-
 def sensing_and_thinking(world, network, genomes):
     """Seconds that `observe` and the network take for each agent of a full tile."""
     compiled_world = CompiledWorld(world, network.output_range, {})
@@ -80,12 +72,7 @@ def sensing_and_thinking(world, network, genomes):
     tile, times = Tile(batch.tile_shape), 200
     tile.open(LANES)
     tile.run(batch, ticks=1)
-    sense = OBSERVE, LANES, compiled_world.words, tile.rows, tile.values, tile.scratch
-    think = LANES, tile.rows, *batch.program[:4], tile.weights, tile.values
-    parts = {
-        "observe": partial(_repeat, times, batch.arguments[0], sense),
-        "network": partial(_repeat, times, batch.arguments[1], think),
-    }
+    parts = step_parts(batch, tile, times)
     return {part: seconds / times / LANES for part, seconds in best_seconds(parts).items()}
 
 
