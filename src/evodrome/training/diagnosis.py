@@ -28,9 +28,10 @@ def diagnose(reader: RunReader) -> list[Diagnosis]:
     tally = reader.tally()
     recent = reader.history(max(0, tally.generations - _WINDOW))
     champion = reader.champion()
-    if not recent or not champion:
+    opening = reader.history(last=0)
+    if not (opening and recent and champion):
         return []
-    first, standing = reader.history(last=0)[0], champion[0]
+    first, standing = opening[0], champion[0]
     found = [*_invalid_scores(recent), *_wide_gap(reader, tally, standing, first, recent)]
     unbeaten = tally.generations - 1 - standing.generation
     if not tally.solved and unbeaten >= max(_WINDOW - 1, tally.generations // 3):
