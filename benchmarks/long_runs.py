@@ -1,12 +1,14 @@
 """What a very long or very large run costs: memory, disk, and the wait after Ctrl-C."""
 
 import resource
+import shutil
 import signal
 import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import evodrome
@@ -52,21 +54,31 @@ def folder_sizes(folder: Path) -> None:
         report(f"{recipe}: folder at 100,000 generations, extrapolated", later / 1e6, "MB", "100")
 
 
+def seconds_to_stop(out: Path, algorithm: str, population: int, delay: float) -> float:
+    options = f"--algorithm {algorithm} --population {population} --forever".split()
+    options += ["--set", "training.episodes=1", "--out", out]
+    command = [sys.executable, "-m", "evodrome", "train", "cartpole", *options]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as child:
+        while b"generation" not in child.stderr.readline():
+            assert child.poll() is None
+        time.sleep(delay)
+        started = time.perf_counter()
+        child.send_signal(signal.SIGINT)
+        child.communicate()
+    seconds = time.perf_counter() - started
+    assert evodrome.load(out).tally.generations
+    shutil.rmtree(out)
+    return seconds
+
+
 def interruptions(folder: Path) -> None:
+    """At several moments, since one may fall in scoring, in breeding or in storing."""
     for algorithm, population in [("ga", 100), ("ga", 100_000), ("neat", 100_000), ("ga", 10**6)]:
-        out = folder / f"{algorithm}-{population}"
-        options = f"--algorithm {algorithm} --population {population} --forever".split()
-        command = [sys.executable, "-m", "evodrome", "train", "cartpole", *options, "--out", out]
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as child:
-            while b"generation" not in child.stderr.readline():
-                assert child.poll() is None
-            time.sleep(1.3)
-            started = time.perf_counter()
-            child.send_signal(signal.SIGINT)
-            child.communicate()
-        seconds = time.perf_counter() - started
-        assert evodrome.load(out).tally.generations
-        report(f"{algorithm}, population {population:,}: from Ctrl-C to exit", seconds, "s", "1")
+        stop = partial(seconds_to_stop, folder / "run", algorithm, population)
+        worst = max(map(stop, (0.3, 0.9, 1.6, 2.4)))
+        report(
+            f"{algorithm}, population {population:,}: Ctrl-C to exit, worst of 4", worst, "s", "1"
+        )
 
 
 if __name__ == "__main__":
