@@ -85,6 +85,17 @@ def test_named_tracks_are_also_the_ones_scored():
     assert experiment.heldout_world()["tracks"] == experiment.world["tracks"]
 
 
+@pytest.mark.parametrize(
+    ("recipe", "key", "part", "empty"),
+    [("lava-classic", "density", "curves", {}), ("balance-classic", "kick", "stages", [])],
+)
+def test_a_change_that_the_curriculum_would_undo_is_refused(recipe, key, part, empty):
+    with pytest.raises(InputError, match=f"world.{key}: would have no effect.*curriculum.{part}"):
+        resolve(recipe, {f"world.{key}": 0.5})
+    setup = resolve(recipe, {f"world.{key}": 0.5, f"curriculum.{part}": empty})
+    assert getattr(setup.training_task(0, 0).settings, key) == 0.5
+
+
 def test_bad_toml_names_its_line(tmp_path):
     (tmp_path / "bad.toml").write_text("[world]\nname = cartpole\n")
     with pytest.raises(InputError, match=r"bad\.toml: not valid TOML.*line 2"):

@@ -90,7 +90,7 @@ def test_no_request_names_code_or_a_file(studio, drivers, tmp_path):
 @pytest.mark.parametrize("recipe", recipe_names())
 def test_a_forms_texts_mean_what_the_recipe_does(recipe):
     fields = forms.form(forms.Choice(recipe=recipe))["fields"]
-    changes = {field["key"]: field["text"] for field in fields if field["text"]}
+    changes = {f["key"]: f["text"] for f in fields if f["text"] and not f["steered"]}
     planned = forms.plan(forms.Order(recipe=recipe, changes=changes), Path())
     assert planned.tables == Setup(tomllib.loads(recipe_text(recipe))).experiment.model_dump(
         mode="json"

@@ -1,5 +1,6 @@
 """Experiments as users give them: a recipe or a file, with changes laid over it."""
 
+import contextlib
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -13,6 +14,7 @@ from evodrome.errors import InputError
 from evodrome.experiments.tasks import GYM, load_kind, name_of, needs_code
 from evodrome.files import read_text, user_path
 from evodrome.recipes import recipe_names, recipe_text
+from evodrome.settings import SettingsError
 from evodrome.worlds.contract import Task
 
 Tables = dict[str, Any]
@@ -100,7 +102,23 @@ def apply_changes(tables: Tables, changes: Mapping[str, Any]) -> Tables:
             raise InputError(
                 f"{key}: no such setting, because {'.'.join(path)} has no part {last!r}."
             ) from error
+    for key in changes:
+        if key.startswith("world.") and (place := _overridden_in(tables, key[len("world.") :])):
+            problem = f"would have no effect, because {place} sets it. Change or remove that."
+            raise SettingsError({key: problem})
     return tables
+
+
+def _overridden_in(tables: Tables, setting: str) -> str | None:
+    """The part of the curriculum that decides a world's setting for the whole run, if any."""
+    with contextlib.suppress(AttributeError, TypeError):  # validation reports a malformed one
+        curriculum = tables.get("curriculum", {})
+        if setting in curriculum.get("curves", {}):
+            return f"curriculum.curves.{setting}"
+        stages = curriculum.get("stages")
+        if stages and all(setting in stage.get("world", {}) for stage in stages):
+            return "each of curriculum.stages"
+    return None
 
 
 def _plain_copy(value: Any) -> Any:
