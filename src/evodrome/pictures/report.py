@@ -52,7 +52,7 @@ def report_page(runs: Mapping[str, Repertory]) -> str:
     }
     return string.Template((STATIC / "report.html").read_text(encoding="utf-8")).substitute(
         title=html.escape(", ".join(runs)),
-        style=(STATIC / "style.css").read_text(encoding="utf-8"),
+        style="".join((STATIC / name).read_text("utf-8") for name in ("style.css", "stage.css")),
         imports=browser_json({"imports": modules}).decode(),
         runs=browser_json(content).decode().replace("<", "\\u003c"),
         plotly=_packed_plotly(),
