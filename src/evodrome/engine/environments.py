@@ -195,7 +195,7 @@ def environment_kind(identifier: str) -> type[EnvironmentTask]:
 
 def _look_at(parcel: bytes, with_scaling: bool) -> Survey:
     task: EnvironmentTask = unpack(parcel)
-    with task.make() as environment:
+    with contextlib.closing(task.make()) as environment:
         observed = environment.observation_space
         limited: Any = TimeLimit(environment, task.settings.steps or _DEFAULT_STEPS)
         return Survey(
