@@ -106,8 +106,18 @@ def test_a_run_does_not_depend_on_its_champion_file(run):
     before = (run / "champion.json").read_text()
     (run / "champion.json").unlink()
     assert evodrome.evaluate(run) == json.loads(before)["heldout"]
+    assert "Champion, from generation" in evodrome.report(run, run.parent / "r.html").read_text()
     evodrome.resume(run)
     assert (run / "champion.json").read_text() == before
+
+
+def test_a_comparison_keeps_a_champion_whose_database_has_gone(tmp_path):
+    options = {"seeds": 1, "evaluations": 100, "out": tmp_path}
+    [run] = evodrome.compare("cartpole", **options).runs["cartpole"]
+    (run.path / "run.sqlite").unlink()
+    with pytest.raises(evodrome.InputError, match="not an empty folder"):
+        evodrome.compare("cartpole", **options)
+    assert (run.path / "champion.json").exists()
 
 
 def test_a_newer_format_asks_for_an_upgrade(run):

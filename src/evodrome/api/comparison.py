@@ -22,6 +22,7 @@ from evodrome.experiments.setup import Setup
 from evodrome.files import inert_cell, read_text, user_path, write_whole
 from evodrome.interface import SCORE_KEYS
 from evodrome.pictures.comparison_chart import PANELS, comparison_page
+from evodrome.runs.champion import CHAMPION_FILE
 from evodrome.runs.database import DATABASE_FILE, lock
 from evodrome.settings import whole_number
 from evodrome.training import comparison_statistics as statistics
@@ -142,7 +143,8 @@ def _claim(folder: Path, plan: Plan) -> None:
 def _finish(setup: Setup, folder: Path, controls: Controls) -> Run:
     """The finished run in this folder, after whatever training it still needs."""
     if not (folder / DATABASE_FILE).exists():
-        if folder.exists():  # it was killed while being created, before any training
+        # Without a champion, it was killed while being created and holds no training.
+        if folder.exists() and not (folder / CHAMPION_FILE).exists():
             shutil.rmtree(folder)
         return start_run(Evolution(setup), folder, controls)
     run = Run(folder, setup.kind)

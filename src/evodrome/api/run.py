@@ -11,7 +11,7 @@ from evodrome.errors import InputError
 from evodrome.experiments.schema import Experiment
 from evodrome.experiments.writing import EXPERIMENT_FILE
 from evodrome.files import user_path
-from evodrome.runs.champion import CHAMPION_FILE, Champion, champion_record, read_champion
+from evodrome.runs.champion import CHAMPION_FILE, Champion, read_champion
 from evodrome.runs.database import DATABASE_FILE, reading
 from evodrome.runs.reader import RunReader
 from evodrome.runs.records import Generation, Score
@@ -60,16 +60,7 @@ class Run:
 
     @cached_property
     def champion(self) -> Champion:
-        reader, last = self.reader, self.tally.generations - 1
-        if not (stored := reader.champion(last)):
-            raise InputError(f"{self.path} has no champion yet. Resume it to get one.")
-        genome = reader.network.to_arrays(stored[1])
-        return Champion(champion_record(reader.header, stored[0], genome, self.heldout))
-
-    def _repr_html_(self) -> str:
-        from evodrome.api.reporting import notebook_html
-
-        return notebook_html(self)
+        return self.reader.champion_policy(self.tally)
 
     def __repr__(self) -> str:
         return f"<Run {self.path}: {self.tally.generations} generations, {self.tally.status}>"

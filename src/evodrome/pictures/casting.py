@@ -10,7 +10,7 @@ from evodrome.errors import InputError
 from evodrome.experiments.setup import Setup
 from evodrome.experiments.tasks import make_task
 from evodrome.pictures.showing import Cast, Showing
-from evodrome.runs.champion import CHAMPION_FILE, Champion, read_champion
+from evodrome.runs.champion import Champion
 from evodrome.runs.reader import RunReader
 from evodrome.worlds.contract import Task, World
 
@@ -44,10 +44,8 @@ class Repertory:
         return showing
 
     def champion(self, episode: int = 0) -> Showing:
-        if not self.reader.tally().generations:
-            raise InputError(f"{self.reader.folder} has no champion yet. Resume it to get one.")
-        kind = self._setup.kind
-        return champion_showing(read_champion(self.reader.folder / CHAMPION_FILE), kind, episode)
+        champion = self.reader.champion_policy(self.reader.tally())
+        return champion_showing(champion, self._setup.kind, episode)
 
 
 def champion_showing(champion: Champion, kind: type[Task], episode: int = 0) -> Showing:

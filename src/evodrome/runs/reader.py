@@ -15,6 +15,7 @@ from evodrome.experiments.reading import read_experiment
 from evodrome.experiments.setup import make_network
 from evodrome.experiments.writing import EXPERIMENT_FILE, experiment_files
 from evodrome.networks.contract import Arrays, Network
+from evodrome.runs.champion import Champion, champion_record
 from evodrome.runs.database import DATABASE_FILE, connect, from_blob, is_locked, reading
 from evodrome.runs.records import Crowd, Generation, Header, Standing, Tally, check_version
 from evodrome.settings import parse
@@ -121,6 +122,13 @@ class RunReader:
                     from_blob(blob)
                 )
         return None
+
+    def champion_policy(self, tally: Tally) -> Champion:
+        """The champion as of this tally. It comes from the database, since its file can lag."""
+        if not (stored := self.champion(tally.generations - 1)):
+            raise InputError(f"{self.folder} has no champion yet. Resume it to get one.")
+        genome = self.network.to_arrays(stored[1])
+        return Champion(champion_record(self.header, stored[0], genome, tally.heldout))
 
     def crowd_generations(self) -> list[int]:
         return [row[0] for row in self._select("SELECT generation FROM crowds ORDER BY 1")]
