@@ -62,6 +62,11 @@ class Run:
     def champion(self) -> Champion:
         return self.reader.champion_policy(self.tally)
 
+    def _repr_html_(self) -> str:
+        from evodrome.api.reporting import notebook_html
+
+        return notebook_html(self)
+
     def __repr__(self) -> str:
         return f"<Run {self.path}: {self.tally.generations} generations, {self.tally.status}>"
 
