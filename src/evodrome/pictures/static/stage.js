@@ -104,6 +104,8 @@ export class Stage {
     const player = (this.player = new Player(source, (error) => this.#fail(player, error)));
     const watched = before && before.agent !== null && before.source.agents > 1;
     this.#length = null;
+    this.#state = "";
+    this.#scrubber.disabled = true; // until its range is this source's
     for (const words of [this.#clock, this.#count]) write(words, "");
     this.#picture.show(player);
     this.select(watched || source.agents === 1 || source.grain ? 0 : null);
