@@ -4,7 +4,6 @@ import contextlib
 import csv
 import io
 import json
-import re
 import shutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -24,6 +23,7 @@ from evodrome.interface import SCORE_KEYS
 from evodrome.pictures.comparison_chart import PANELS, comparison_page
 from evodrome.runs.champion import CHAMPION_FILE
 from evodrome.runs.database import DATABASE_FILE, lock
+from evodrome.runs.writer import slug
 from evodrome.settings import whole_number
 from evodrome.training import comparison_statistics as statistics
 from evodrome.training.comparison_plan import Given, Plan, make_plan
@@ -101,7 +101,7 @@ def compare(
     hardware = checked_hardware(threads, device, ray)
     each = [experiment for given in experiments for experiment in listed(given)]
     plan = make_plan(each, vary or {}, changes_from(settings, tracks), evaluations)
-    usual = Path("runs", f"compare-{_slug(plan.name)}-{plan.digest()[:8]}")
+    usual = Path("runs", f"compare-{slug(plan.name)}-{plan.digest()[:8]}")
     runs: dict[str, list[Run]] = {variant.label: [] for variant in plan.variants}
     path = user_path(out or usual, "out")
     comparison = Comparison(path, plan, range(first_seed, first_seed + seeds), runs)
@@ -110,7 +110,7 @@ def compare(
     with contextlib.closing(lock(comparison.path)):
         for seed in comparison.seeds:
             for place, variant in enumerate(plan.variants, 1):
-                folder = comparison.path / f"{place}-{_slug(variant.label)}" / f"seed-{seed}"
+                folder = comparison.path / f"{place}-{slug(variant.label)}" / f"seed-{seed}"
                 controls = Controls(hardware)
                 runs[variant.label].append(run := _finish(variant.seeded(seed), folder, controls))
                 if progress:
@@ -120,10 +120,6 @@ def compare(
         write_whole(comparison.path / SEEDS_FILE, _seeds_table(comparison))
         write_whole(comparison.path / CURVES_FILE, _curves_page(comparison))
     return comparison
-
-
-def _slug(label: str) -> str:
-    return re.sub(r"[^A-Za-z0-9_]+", "-", label).strip("-")[:60]
 
 
 def _claim(folder: Path, plan: Plan) -> None:

@@ -31,11 +31,14 @@ def keeps_crowd(generation: int) -> bool:
     return generation < _EARLY_GENERATIONS or generation % (1 << generation.bit_length() - 3) == 0
 
 
+def slug(name: str) -> str:
+    """Any text as a short part of a folder's name."""
+    return re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-")[:60]
+
+
 def new_folder(name: str, parent: Path = Path("runs")) -> Path:
     """Make an empty folder that is named for the experiment and the time."""
-    stem = (
-        f"{re.sub(r'[^A-Za-z0-9_]+', '-', name).strip('-')[:60]}-{time.strftime('%Y%m%d-%H%M%S')}"
-    )
+    stem = f"{slug(name)}-{time.strftime('%Y%m%d-%H%M%S')}"
     parent.mkdir(parents=True, exist_ok=True)
     for attempt in itertools.count(1):
         folder = parent / (stem if attempt == 1 else f"{stem}-{attempt}")
