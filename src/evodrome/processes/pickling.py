@@ -4,7 +4,6 @@ A user's classes and functions travel by value, with all that they refer to, so 
 neither the user's files nor a second run of their top-level code. These pickles are never stored.
 """
 
-import functools
 import io
 import linecache
 import marshal
@@ -29,8 +28,6 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             if not is_installed(file := value.co_filename):
                 self.sources[file] = linecache.getlines(file)
             return marshal.loads, (marshal.dumps(value),)
-        if isinstance(value, functools.cached_property):  # Python 3.11 gives each a lock
-            return _cached_property, (value.func, value.attrname)
         return super().reducer_override(value)
 
 
@@ -48,12 +45,6 @@ def _load_with_sources(sources: dict[str, list[str]], pickled: bytes) -> Any:
     for file, lines in sources.items():
         linecache.cache[file] = sum(map(len, lines)), None, lines, file
     return pickle.loads(pickled)
-
-
-def _cached_property(function: Any, name: str) -> Any:
-    made = functools.cached_property(function)
-    made.attrname = name
-    return made
 
 
 def pickle_with_code(value: Any, shared_disk: bool = False) -> bytes:

@@ -97,7 +97,7 @@ def _ignores_luck(function: Any) -> bool:
     if name in code.co_cellvars or code.co_flags & inspect.CO_VARARGS or "locals" in code.co_names:
         return False
     for step, following in itertools.pairwise(dis.get_instructions(function)):
-        # Python 3.13 loads two variables in one instruction, and the last of them is on top.
+        # One instruction can load two variables, and the last of them is on top.
         *under, top = (
             step.argval if isinstance(step.argval, tuple) and step.argval else [step.argval]
         )

@@ -41,7 +41,7 @@ def shift_right(a: Value, count: Value) -> Value:
 
 
 def power(base: Value, exponent: Value, bits: int = 64) -> Value:
-    """By the exponent's lowest `bits`. Numba 0.62 would round its result through a float."""
+    """By the exponent's lowest `bits`."""
     result = base.like(1)
     known = getattr(exponent.raw, "constant", None)
     for bit in range(min(bits, (known % 2**64).bit_length()) if isinstance(known, int) else bits):

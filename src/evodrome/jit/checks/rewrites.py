@@ -89,7 +89,7 @@ def _doubtful_reads(function: Any) -> dict[int, list[str]]:
         label: {each.target.name for each in block.body if kind_of(each) == "Assign"}
         for label, block in blocks.items()
     }
-    # From Python 3.12, a comprehension saves and restores its variable, bound or not.
+    # A comprehension saves and restores its variable, bound or not.
     steps = (s for code in codes_in(function.func_id.code) for s in dis.get_instructions(code))
     saved = {step.argval for step in steps if step.opname == "LOAD_FAST_AND_CLEAR"}
     own = {name for names in assigned.values() for name in names if name[0] != "$"} - saved

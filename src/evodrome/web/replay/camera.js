@@ -71,7 +71,8 @@ export class Camera {
    * @param {object} handlers
    * @param {(x: number, y: number) => void} handlers.click
    * @param {(panned: boolean) => void} handlers.change
-   * @param {(x: number, y: number) => ?(x: number, y: number) => void} [handlers.grab] may take over a drag
+   * @param {(x: number, y: number) => ((x: number, y: number) => void) | null} [handlers.grab]
+   *   may take over a drag
    */
   attach(canvas, { click, change, grab }) {
     const pointers = new Map();

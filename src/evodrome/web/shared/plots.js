@@ -8,7 +8,7 @@ import { number, titled } from "./wording.js";
  * @typedef {object} Plot
  * @property {string} title
  * @property {string} [note]
- * @property {object[]} traces
+ * @property {Record<string, any>[]} traces
  * @property {boolean} [whole] whether its values are whole numbers
  * @property {boolean} [share] whether its values are shown as percentages
  * @property {boolean} [fromZero] whether its axis must reach zero

@@ -151,7 +151,7 @@ export class SearchPictures {
 
   /**
    * @param {Promise<any>} plotly the library
-   * @param {?(elite: number) => void} play for a click on an elite, if any can be played
+   * @param {((elite: number) => void) | null} play for a click on an elite, if any can be played
    * @param {(elite: number) => boolean} [canPlay] otherwise a click plays the nearest that can
    */
   constructor(plotly, play, canPlay = () => true) {

@@ -50,7 +50,11 @@ export function field(label, control, help = "") {
   return { element, input, showError };
 }
 
-/** @param {string[][]} choices each one's value and text */
+/**
+ * @param {string[][]} choices each one's value and text
+ * @param {string} [value]
+ * @param {(event: any) => void} [onchange]
+ */
 export function select(choices, value, onchange) {
   const options = choices.map(([each, text]) =>
     h("option", { value: each, selected: each === value }, text),

@@ -3,7 +3,6 @@
 import copy
 import itertools
 import math
-import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,8 +19,6 @@ from evodrome.jit.classes.library.primitives import (
     stands_for,
     uses_numpy,
 )
-
-_COMPENSATES = sys.version_info >= (3, 12)  # whether `sum` adds back what rounding lost
 
 
 def _absent() -> None:
@@ -82,7 +79,7 @@ def sum_(items: Any, start: Any = 0) -> Any:
     total, lost, exact = start, 0.0, False
     for item in items:
         after = total + item
-        if _COMPENSATES and (is_float(total) or is_float(item)):
+        if is_float(total) or is_float(item):  # Python adds back what rounding lost
             if uses_numpy() or (exact and not is_float(item)):
                 give_up("Python adds these numbers in a way of its own (add them in a loop)")
             if exact or is_float(total):
@@ -90,7 +87,7 @@ def sum_(items: Any, start: Any = 0) -> Any:
                 lost += (total - after) + item if larger else (item - after) + total
             exact = True
         total = after
-    if _COMPENSATES and lost and math.isfinite(lost):
+    if lost and math.isfinite(lost):
         return total + lost
     return total
 

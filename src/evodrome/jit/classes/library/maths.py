@@ -2,7 +2,6 @@
 
 import math
 import platform
-import sys
 from typing import Any
 
 from evodrome.jit.classes.library.primitives import (
@@ -18,7 +17,6 @@ from evodrome.jit.classes.library.primitives import (
     uses_numpy,
 )
 
-_SPLITS = sys.version_info < (3, 12)  # hypot squares by halves there, and later by fma
 _ROUNDING = {math.floor: "floor", math.ceil: "ceil", math.trunc: "trunc"}
 
 
@@ -143,7 +141,7 @@ def norm(sides: Any) -> Any:
     if not 1e-300 < largest < 1e300:
         give_up("a distance is extremely large or small")
     scale = real_of((2045 - (bits_of(largest) >> 52)) << 52)
-    sums = 1.0, 0.0, 0.0, 0.0
+    sums = 1.0, 0.0, 0.0
     for side in sides:
         sums = _add_square(sums, fabs(side) * scale, 1.0)
     root = sqrt(_excess(sums))
@@ -151,27 +149,15 @@ def norm(sides: Any) -> Any:
 
 
 def _excess(sums: Any) -> Any:
-    return sums[0] - 1.0 + (sums[1] + sums[2] + sums[3])
+    return sums[0] - 1.0 + (sums[1] + sums[2])
 
 
 def _add_square(sums: Any, x: Any, sign: float) -> Any:
-    """A sum, and three sums of what its roundings lost."""
-    total, first, second, third = sums
-    if not _SPLITS:
-        square = sign * x * x
-        first += c_function("llvm.fma.f64", sign * x, x, -square)
-        return total + square, first, second + ((total - (total + square)) + square), third
-    spread = x * 134217729.0
-    high = spread - (spread - x)
-    low = x - high
-    square, cross = sign * high * high, sign * 2.0 * high * low
-    first += (total - (total + square)) + square
-    total += square
-    second += (total - (total + cross)) + cross
-    total += cross
-    if sign > 0:
-        return total, first, second, third + low * low
-    return total - low * low, first, second, third + ((total - (total - low * low)) - low * low)
+    """A sum, and two sums of what its roundings lost."""
+    total, first, second = sums
+    square = sign * x * x
+    first += c_function("llvm.fma.f64", sign * x, x, -square)
+    return total + square, first, second + ((total - (total + square)) + square)
 
 
 def whole_power(base: int, exponent: int) -> int:

@@ -156,7 +156,7 @@ export class TrackDrawing extends SavedDrawing {
     return begin && { move, end };
   }
 
-  /** @returns {?() => Drag} */
+  /** @returns {(() => Drag) | null} */
   #dragFrom(point, reach) {
     const { state, tool, open } = this;
     const handle = this.#handleAt(point, reach);
