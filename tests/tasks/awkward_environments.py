@@ -143,5 +143,33 @@ class Endless(Sign):
         return self.seen, 1.0, False, False, {}
 
 
+class Guess(Sign):
+    """One choice, which luck pays for far more than skill does."""
+
+    length = 1
+
+    def step(self, action):
+        seen, reward, _, _, info = super().step(action)
+        return seen, reward + self.np_random.normal(0, 3), True, False, info
+
+
+class Ledge(Sign):
+    """Each step pays `wage`, and the fall that ends an episode pays `fall`."""
+
+    observation_space = spaces.Box(-1, 1, (4,), np.float32)
+    action_space = spaces.Box(-1, 1, (2,), np.float32)
+
+    def __init__(self, wage, fall, length=30):
+        self.wage, self.fall, self.length = wage, fall, length
+
+    def look(self):
+        return self.np_random.uniform(-1, 1, 4).astype(np.float32)
+
+    def step(self, action):
+        self.tick += 1
+        falls = self.tick == self.length
+        return self.look(), self.fall if falls else self.wage, falls, False, {}
+
+
 for kind in Sign.__subclasses__() + Lone.__subclasses__():
     gymnasium.register(f"{kind.__name__}-v0", entry_point=f"{__name__}:{kind.__name__}")

@@ -38,10 +38,10 @@ def outcomes(fitness: float, opponents_fitness: float) -> tuple[float, float, fl
 def match_tables(scale_inputs: bool) -> Tables:
     """The defaults for two players. A game's result is mostly luck, so they average over many."""
     return {
-        "algorithm": {"name": "pgpe", "population": 128},
+        "algorithm": {"name": "pgpe", "population": 256, "step_learning_rate": 0},
         "training": {
             "generations": 300,
-            "episodes": 8,
+            "episodes": 4,
             "scale_inputs": scale_inputs,
             "validate_every": 5,
             "validation_episodes": 128,

@@ -1,12 +1,13 @@
 """Where an experiment on a Gymnasium environment starts from, since it has no recipe.
 
-Everything follows from the environment's sizes, and nothing from its name.
+Everything follows from the environment's sizes and from trial play, and nothing from its name.
 """
 
 import math
 from typing import Any
 
 from evodrome.policies.interface import Interface
+from evodrome.tasks.gymnasium.survey import EpisodeShape
 
 _HIDDEN_WEIGHTS = 80  # about as many as the hidden units get between them
 _SMALLEST_LINEAR_POLICY = 8  # weights; a smaller one can do too little to be tried alone
@@ -14,10 +15,22 @@ _MOST_FOR_CMAES = 500  # weights
 _STEPS_PER_WEIGHT = 25_000
 _STEPS_PER_TABLE = 1600  # of an agent in a generation, where all inputs are categories
 _STEPS_PER_VALIDATION = 20_000  # of one candidate, if its episodes last to the limit
+# A hand of cards or a single choice is mostly luck, and costs little.
+_BRIEF_EPISODES = {
+    "generations": 200,
+    "episodes": 48,
+    "validation_episodes": 2000,
+    "confirmation_episodes": 2000,
+    "heldout_episodes": 5000,
+}
 
 
 def environment_tables(
-    interface: Interface, step_limit: int, threshold: float | None, rescale: bool
+    interface: Interface,
+    shape: EpisodeShape,
+    step_limit: int,
+    threshold: float | None,
+    rescale: bool,
 ) -> dict[str, Any]:
     inputs, outputs = len(interface.inputs), len(interface.actions.names)
     hidden = _within(4, _HIDDEN_WEIGHTS // (inputs + outputs + 1), 16)
@@ -32,7 +45,9 @@ def environment_tables(
         "validation_share": 0.15,
         "validate_every": 5,
     }
-    algorithm = _algorithm(inputs, outputs, weights, interface.actions.kind == "raw")
+    # With small steps, agents that are punished for a fall learn only to keep still.
+    is_bold = shape.rewards_caution and interface.actions.kind != "choice"
+    algorithm = _algorithm(inputs, outputs, weights, interface.actions.kind == "raw", is_bold)
     if interface.one_hot_inputs().all():
         # One short episode visits few of the states. With many, there is less luck to wait out.
         training |= {"episodes": _within(1, _STEPS_PER_TABLE // step_limit, 16), "patience": 8}
@@ -41,6 +56,8 @@ def environment_tables(
         # So wide a margin that the 100 held-out episodes reach the threshold too.
         training |= {"confirmation_episodes": 150, "confirmation_margin": 4.5}
         training["goal"] = {"fitness": {"at_least": float(threshold)}}
+    if shape.is_brief:
+        training |= _BRIEF_EPISODES
     return {
         "network": {"hidden": [hidden], "activation": "relu", "linear_path": True},
         "algorithm": algorithm,
@@ -48,12 +65,15 @@ def environment_tables(
     }
 
 
-def _algorithm(inputs: int, outputs: int, weights: int, unbounded: bool) -> dict[str, Any]:
+def _algorithm(
+    inputs: int, outputs: int, weights: int, unbounded: bool, is_bold: bool
+) -> dict[str, Any]:
     if weights > _MOST_FOR_CMAES:
         return {"name": "pgpe", "population": 64, "step_size": _rounded(0.25 / math.sqrt(inputs))}
     linear_first = inputs * outputs >= _SMALLEST_LINEAR_POLICY
     # Small steps keep a gait or a balance from falling apart. A tiny network needs bold ones.
-    step = 0.12 / math.sqrt(inputs) if linear_first else 3 / (inputs * outputs)
+    spread = 0.7 if is_bold else 0.12  # of an output, over scaled inputs
+    step = spread / math.sqrt(inputs) if linear_first else 3 / (inputs * outputs)
     return {
         "name": "cmaes",
         "population": 32,

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import itertools
+import statistics
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -29,6 +30,16 @@ _COMPARED_STEPS, _STEPS_BETWEEN = 300, 2000
 _ENDLESS = 100_000  # an episode that outlasts these steps is taken to have no end
 _HELD_TRIALS, _RANDOM_TRIALS = 6, 2  # with one action throughout, and with a new one at each step
 _ENDLESS_CUTOFF, _LEAST_CUTOFF = 1000, 10_000
+_SHAPE_STEPS, _SHAPE_EPISODES = 600, 8  # at least, of the play that shows how episodes go
+_BRIEF = 10  # steps
+_PENALTY = 20  # times the size of an ordinary reward
+
+
+class EpisodeShape(NamedTuple):
+    """How episodes of random play go, which the defaults depend on."""
+
+    is_brief: bool = False  # all are over in a few steps, and only the last is rewarded
+    rewards_caution: bool = False  # some end in a penalty, and nothing is paid for lasting
 
 
 class Survey(NamedTuple):
@@ -36,6 +47,7 @@ class Survey(NamedTuple):
     isolation: Isolation | None  # the cheapest that makes episodes repeat, if any does
     scaling: InputScaling | None
     cutoff: int | None
+    shape: EpisodeShape
     reported: tuple[str, ...]  # the numbers that `info` has held
     steady: tuple[str, ...]  # the single numbers that it always holds, and that a seed repeats
 
@@ -49,7 +61,8 @@ def survey(player: Player, steps: int | None, with_scaling: bool) -> Survey:
         trial.isolation = isolation or Isolation.SEED
         scaling = trial.measure_scaling() if with_scaling else None
         cutoff = None if steps else trial.choose_cutoff()
-        return Survey(trial.interface, isolation, scaling, cutoff, *trial.find_metrics())
+        shape = trial.find_shape()
+        return Survey(trial.interface, isolation, scaling, cutoff, shape, *trial.find_metrics())
 
 
 class _Trial:
@@ -109,6 +122,18 @@ class _Trial:
             return max(_ENDLESS_CUTOFF, 2 * longest)
         own = getattr(self.player.environment.spec, "max_episode_steps", None) or 0
         return min(MAX_STEPS, max(_LEAST_CUTOFF, 10 * max(longest, own)))
+
+    def find_shape(self) -> EpisodeShape:
+        episodes: list[list[float]] = []
+        while len(episodes) < _SHAPE_EPISODES or sum(map(len, episodes)) < _SHAPE_STEPS:
+            hold = _HOLDS[len(episodes) % len(_HOLDS)]
+            episodes.append(list(self._episode(len(episodes), hold, _STEPS_PER_EPISODE)))
+        during = [reward for rewards in episodes for reward in rewards[:-1]]
+        if not any(during):
+            return EpisodeShape(is_brief=max(map(len, episodes)) <= _BRIEF)
+        worst_end = min(rewards[-1] for rewards in episodes)
+        is_punished = worst_end < -_PENALTY * sum(map(abs, during)) / len(during)
+        return EpisodeShape(rewards_caution=is_punished and statistics.median(during) <= 0)
 
     def find_metrics(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
         first, again = (

@@ -127,8 +127,8 @@ class EnvironmentTask(RenderedTask):
         )
 
     def default_tables(self) -> Tables:
-        threshold = self.spec.reward_threshold
-        return environment_tables(self.interface, self.step_limit, threshold, self._may_rescale)
+        facts = self.interface, self._found.shape, self.step_limit, self.spec.reward_threshold
+        return environment_tables(*facts, self._may_rescale)
 
     def settings_to_measure(self, wanted: Sequence[str], needs_all: bool) -> dict[str, Any]:
         known = [*self._found.reported, *self._last]
