@@ -25,7 +25,7 @@ from tests import slime_volley
 from tests.games import game_name
 
 GAMES = 500
-SCRIPTED_GAMES = 40
+SCRIPTED_GAMES = 200
 EARLY = 4, 9, 19  # generations
 
 

@@ -147,8 +147,8 @@ def test_the_rating_climbs_with_skill_and_not_with_luck(tmp_path):
 
 def test_replays_show_matches_that_were_played(run, tmp_path):
     replay = run.replays().champion()
-    assert (
-        replay.opponent.name == run.heldout["against"][-1] and replay.opponent.name in replay.title
+    assert replay.opponent.name == run.heldout["against"][-1] and replay.title.endswith(
+        f"as the first player, against {replay.opponent.name}"
     )
     view = replay.agent_view(0, 50)
     assert view.values.shape == view.opponent_values.shape

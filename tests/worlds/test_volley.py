@@ -74,6 +74,13 @@ def test_coaching_costs_the_player_who_has_the_ball():
         assert WORLD.step(court, still, coached, EPISODE)[1] == pytest.approx(rewards)
 
 
+def test_depth_pays_for_a_ball_far_into_the_other_side():
+    deep, still = VolleySettings(depth=3), ((0, 0, 0),) * 2
+    for x, rewards in (-17, (0, 0.5)), (20, (0.8, 0)), (11, (0, 0)):
+        court = WORLD.reset(deep, EPISODE)._replace(ball=Body(x, 9, 0, 0))
+        assert WORLD.step(court, still, deep, EPISODE)[1] == pytest.approx(rewards)
+
+
 @needs_original
 @pytest.mark.parametrize("seed", range(3))
 def test_a_compiled_game_is_the_originals_step_for_step(seed):

@@ -13,7 +13,7 @@ from evodrome.policies.opponent import Opponent
 from evodrome.replays.episode import AgentGroup, Replay
 from evodrome.tasks.contract import OUTCOMES, Task, scaled
 from evodrome.tasks.episodes import Episodes
-from evodrome.tasks.matches import facing, side_of
+from evodrome.tasks.matches import facing, match_words
 
 
 def _seed(game: int) -> int:
@@ -55,6 +55,5 @@ def play_round_robin(task: Task, players: Sequence[Opponent], games: int) -> lis
 
 def pairing_replay(task: Task, player: Opponent, other: Opponent, game: int) -> Replay:
     """One of the games that were counted."""
-    side = "second" if side_of(game) else "first"  # a game's picture goes by that, not by name
-    title = f"{player.name}, as the {side} player, against {other.name}, game {game + 1}"
+    title = f"{player.name}{match_words(game, other)}, game {game + 1}"
     return Replay(title, [_group(task, player, other)], _seed(game), game)

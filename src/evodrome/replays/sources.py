@@ -16,7 +16,7 @@ from evodrome.runs.champion import Champion
 from evodrome.runs.elites import Elites
 from evodrome.runs.reader import RunReader
 from evodrome.tasks.contract import Task, scaled
-from evodrome.tasks.matches import facing, opponent_in
+from evodrome.tasks.matches import facing, match_words, opponent_in
 from evodrome.tasks.sampling import draw_episodes
 from evodrome.training.self_play import opponent_count, stored_opponents
 
@@ -102,7 +102,7 @@ def _ranks(task: Task, size: int, most: int | None) -> NDArray[np.int64]:
 
 
 def _against(task: Task, number: int) -> str:
-    return f", against {opponent_in(task, number).name}" if task.opponents else ""
+    return match_words(number, opponent_in(task, number)) if task.opponents else ""
 
 
 def champion_replay(

@@ -72,3 +72,8 @@ def opponent_in(task: Task, number: int) -> Opponent:
             "to play against."
         )
     return task.opponents[int(pairing_of(number, len(task.opponents)))]
+
+
+def match_words(number: int, opponent: Opponent) -> str:
+    """What follows the agent's name in a title. A game's picture goes by side, not by name."""
+    return f", as the {'second' if side_of(number) else 'first'} player, against {opponent.name}"

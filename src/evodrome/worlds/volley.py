@@ -66,6 +66,9 @@ class VolleySettings(WorldSettings):
     coaching: float = Field(0.0, ge=0, le=100)
     """What a player loses in a second for each unit of sideways distance from a ball on its own
     side. It teaches beginners, who seldom touch the ball by chance."""
+    depth: float = Field(0.0, ge=0, le=100)
+    """What a player earns in a second for each unit by which the ball is beyond the middle of the
+    opponent's side. It teaches long shots, which win too seldom to be learnt from points alone."""
     gust: float = Field(0.0, ge=0, le=100)
     """The most by which each part of the ball's velocity changes, at random, as it passes over
     the net. It makes for harder and more varied balls to train on."""
@@ -205,8 +208,9 @@ class Volley(World):
         left_points, right_points = court.left_points + left_wins, court.right_points + right_wins
         on_right = ball.x > 0
         lesson = settings.coaching * TICK * abs(ball.x - (right.x if on_right else left.x))
+        bonus = settings.depth * TICK * max(abs(ball.x) - WALL / 2, 0.0)
         point = float(left_wins - right_wins)
-        rewards = (point, -point - lesson) if on_right else (point - lesson, -point)
+        rewards = (point + bonus, -point - lesson) if on_right else (point - lesson, -point + bonus)
         ball = serve(episode.seed, left_points + right_points) if landed else ball
         wait = SERVE_WAIT if landed else max(court.wait - 1, 0)
         after = Court(left, right, ball, wait, left_points, right_points)
