@@ -35,8 +35,8 @@ def baseline() -> Champion:
         return arena.champion(slime_volley.baseline_genome())
 
 
-def runs(experiment: str, seeds: int | tuple[int, ...], **options) -> Iterator["evodrome.Run"]:
-    for seed in range(1, seeds + 1) if isinstance(seeds, int) else seeds:
+def runs(experiment: str, seeds: int, **options) -> Iterator["evodrome.Run"]:
+    for seed in range(1, seeds + 1):
         with tempfile.TemporaryDirectory() as folder:
             started = time.process_time()
             run = evodrome.train(experiment, seed=seed, threads=1, out=folder, **options)
@@ -67,7 +67,7 @@ def self_play(seeds: int = 3) -> None:
         judge(run)
 
 
-def against(seeds: int | tuple[int, ...] = (1, 1001)) -> None:
+def against(seeds: int = 3) -> None:
     for run in runs("volley-against", seeds, against=baseline()):
         print(f"  in ours: {run.heldout['fitness']:.3f}", flush=True)
         judge(run)

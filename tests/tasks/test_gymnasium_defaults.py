@@ -24,6 +24,12 @@ def test_steps_and_episode_counts_suit_the_rewards(options, step_size, is_brief)
     assert (tables["training"].get("episodes", 1) > 1) == is_brief
 
 
+@pytest.mark.parametrize(("wage", "is_discounted"), [(1, True), (0, False), (-0.01, False)])
+def test_a_prize_at_the_end_is_not_taken_for_a_reward_for_lasting(wage, is_discounted):
+    tables = task_named("Ledge", options={"wage": wage, "fall": 5}).default_tables()
+    assert bool(tables["training"].get("survival_discount")) == is_discounted
+
+
 def test_a_single_lucky_choice_is_learnt(tmp_path):
     name = f"gym:{awkward_environments.__name__}:Guess-v0"
     run = evodrome.train(name, generations=6, seed=1, threads=1, out=tmp_path / "run")

@@ -13,6 +13,7 @@ import evodrome
 from evodrome.algorithms import ALGORITHMS
 from evodrome.errors import InputError
 from evodrome.reports.chart_data import chart_columns
+from evodrome.reports.result import describe_deed, guide_of
 from evodrome.runs.records import Candidate, ChampionScore
 from evodrome.training.diagnosis import diagnose
 from evodrome.training.hall import draw_members, elo_rating, hall_with
@@ -143,6 +144,22 @@ def test_the_rating_climbs_with_skill_and_not_with_luck(tmp_path):
         ratings[name] = train(tmp_path / name, game, generations=60, settings=settings)
     assert ratings["skill"].history["rating"][-1] > 200
     assert np.abs(ratings["luck"].history["rating"]).max() < 120
+
+
+def test_a_replay_shows_the_episode_that_is_asked_for(run, tmp_path):
+    pictures = [
+        evodrome.replay(run, tmp_path / "end.png", champion=True, episode=episode).read_bytes()
+        for episode in (1, 2, 1)
+    ]
+    assert pictures[0] == pictures[2] != pictures[1]
+    with pytest.raises(evodrome.InputError, match="episode: expected at most"):
+        evodrome.replay(run, tmp_path / "end.png", episode=5000)
+
+
+def test_a_record_of_matches_tells_draws_from_losses(run):
+    score = run.heldout | {"episodes": 10, "won": 0.2, "drawn": 0.7, "lost": 0.1}
+    deed = describe_deed(guide_of(run.reader.header), score)
+    assert deed.endswith("(20%). It drew 7 and lost 1.")
 
 
 def test_replays_show_matches_that_were_played(run, tmp_path):

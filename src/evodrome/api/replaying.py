@@ -24,6 +24,7 @@ def replay(
     generation: int | tuple[int, int] | None = None,
     champion: bool = False,
     elite: int | None = None,
+    episode: int = 1,
     speed: float | None = None,
     layout: Layout | None = None,
     agent: int | None = None,
@@ -34,6 +35,7 @@ def replay(
 
     It shows the latest generation, a stored one, those from a first to a last, or the champion.
     `elite` is the number of one of a run's elites, to show in the champion's place.
+    `episode` chooses among the held-out episodes, or a generation's own; 1 is the first.
     `speed` multiplies the world's own pace; without it, long episodes are sped up to fit.
     `layout` puts a generation on one board ("overlay"), the fittest in a "grid", or one agent
     alone ("single"), whose rank is `agent`. The task has a default.
@@ -46,6 +48,7 @@ def replay(
         raise InputError(f"{out}: expected a name that ends in .gif or .png.")
     if speed is not None and not (isinstance(speed, numbers.Real) and 0.01 <= speed < math.inf):
         raise InputError(f"speed: expected a number of at least 0.01, got {speed!r}.")
+    index = whole_number("episode", episode, 1, 2**62) - 1
     opened = stored_in(source)
     check_replaceable(out, "replay", SIGNATURE, within=1000)  # a GIF's palette comes first
     opponents = opponents_in(against)
@@ -56,14 +59,17 @@ def replay(
                 "Ask for one or the other."
             )
         task_class = opened.stored_task.load_for_replay(world)
-        replays = [champion_replay(champion_of(opened, elite), task_class, against=opponents)]
+        replays = [champion_replay(champion_of(opened, elite), task_class, index, against=opponents)]
         if elite is not None:
             replays[0].title = f"Elite {elite}"
     else:
         generations = _stored(opened, generation)
         if suffix == ".png" and len(generations) > 1:
             raise InputError(f"{out}: a PNG shows one generation. Use a .gif for a range.")
-        replays = list(map(opened.replays(world).generation, generations))
+        stored = opened.replays(world)
+        replays = [stored.generation(each, index) for each in generations]
+    if index >= (count := min(each.episodes for each in replays)):
+        raise InputError(f"episode: expected at most {count:,}, since there are no more to show.")
     shown = layout, agent
     write_whole(out, png(replays[0], *shown) if suffix == ".png" else gif(replays, speed, *shown))
     return out

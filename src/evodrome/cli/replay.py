@@ -15,7 +15,7 @@ from evodrome.scene import Layout
 def replay(
     source: options.RunOrChampion,
     out: Annotated[
-        Path, Option(metavar="FILE.gif|.png", help="An animation, or a picture of the paths.")
+        Path, Option(metavar="FILE.gif|.png", help="An animation, or the end with any paths.")
     ],
     generation: Annotated[
         str | None,
@@ -24,6 +24,9 @@ def replay(
     champion: Annotated[
         bool, Option("--champion", help="Show the champion alone, in a held-out episode.")
     ] = False,
+    episode: Annotated[
+        int, Option(metavar="N", help="Which of the episodes to show; 1 is the first.")
+    ] = 1,
     speed: Annotated[
         float | None, Option(help="Times the world's own pace. By default long episodes speed up.")
     ] = None,
@@ -49,6 +52,7 @@ def replay(
         out,
         generation=span,
         champion=champion,
+        episode=episode,
         speed=speed,
         layout=layout,
         agent=agent,

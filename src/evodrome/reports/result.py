@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from evodrome.policies.interface import opponents_named_in
 from evodrome.reports.wording import counted, describe_misses, describe_opponents, number, percent
 from evodrome.runs.reader import RunReader
 from evodrome.runs.records import Header, RunState, Score
@@ -71,7 +72,10 @@ def describe_deed(guide: Guide, score: Score, who: str = "The champion") -> str:
         if total == 1 == _count(score, name):
             return f"{who} {words} in {episodes}."
         if total > 1 and (count := _count(score, name)) is not None:
-            return f"{who} {words} in {count:,} of {episodes} ({percent(count / total)})."
+            deed = f"{who} {words} in {count:,} of {episodes} ({percent(count / total)})."
+            if name == "won" and opponents_named_in(score) and (drawn := _count(score, "drawn")):
+                deed += f" It drew {drawn:,} and lost {total - count - drawn:,}."
+            return deed
     return f"{who} has no valid score in {episodes}: its fitness was not a finite number."
 
 

@@ -40,7 +40,7 @@ def match_tables(scale_inputs: bool) -> Tables:
     return {
         "algorithm": {"name": "pgpe", "population": 256, "step_learning_rate": 0},
         "training": {
-            "generations": 300,
+            "generations": 600,
             "episodes": 4,
             "scale_inputs": scale_inputs,
             "validate_every": 5,

@@ -15,6 +15,7 @@ from evodrome.runs.reader import RunReader
 from evodrome.runs.records import ChampionScore, Generation, RunState
 
 _WINDOW = 20  # generations
+_SHORT = 50  # generations, within which many tasks show no gain yet
 _COLLAPSED = 0.01  # of the first generation's diversity
 _SATURATED = 0.95  # of the sampled outputs
 _OVERVIEW = 80  # generations, evenly spread, that stand for the whole run
@@ -58,18 +59,23 @@ def diagnose(reader: RunReader) -> list[Diagnosis]:
     if is_flat or is_stalled:
         found += _signs_of_a_stall(first, recent)
     if is_flat and "flat-fitness" not in {key for key, _, _ in found}:
-        finding = Diagnosis(
-            "no-progress",
-            f"Nothing was gained in {state.generations - state.comparable_from:,} generations: the "
-            "last ones scored no better than the first.",
-            "Check that the inputs show what matters and that partial progress is rewarded. If "
-            "luck decides the scores, raise training.episodes; otherwise try a larger step size "
-            "or another algorithm.",
-        )
-        found.append(finding)
+        found.append(_no_progress(state.generations - state.comparable_from))
     elif has_ended and not is_flat and state.until == "goal" and experiment.training.goal:
         found.append(_short_of_the_goal(standing, is_stalled))
     return found
+
+
+def _no_progress(generations: int) -> Diagnosis:
+    first = "Train for longer. If that does not help, check" if generations < _SHORT else "Check"
+    return Diagnosis(
+        "no-progress",
+        f"No clear gain in {generations:,} generations: the last ones scored no better than the "
+        "first, as far as luck lets one tell. That is no fault if the score is as good as the task "
+        "allows.",
+        f"{first} that the inputs show what matters and that partial progress is rewarded. If "
+        "luck decides the scores, raise training.episodes; otherwise try a larger step size or "
+        "another algorithm.",
+    )
 
 
 def _is_flat(rows: list[Generation]) -> bool:

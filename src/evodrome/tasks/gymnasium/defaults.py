@@ -39,7 +39,6 @@ def environment_tables(
         "generations": 2000,
         "steps": _within(8_000_000, _STEPS_PER_WEIGHT * weights, 50_000_000),
         "scale_inputs": rescale,
-        "survival_discount": 0.99,
         "patience": 20,
         "validation_episodes": _within(16, _STEPS_PER_VALIDATION // step_limit, 200),
         "validation_share": 0.15,
@@ -56,6 +55,8 @@ def environment_tables(
         # So wide a margin that the 100 held-out episodes reach the threshold too.
         training |= {"confirmation_episodes": 150, "confirmation_margin": 4.5}
         training["goal"] = {"fitness": {"at_least": float(threshold)}}
+    if shape.pays_for_steps:
+        training["survival_discount"] = 0.99
     if shape.is_brief:
         training |= _BRIEF_EPISODES
     return {

@@ -3,7 +3,6 @@
 import contextlib
 import copy
 import itertools
-import statistics
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -39,6 +38,7 @@ class EpisodeShape(NamedTuple):
     """How episodes of random play go, which the defaults depend on."""
 
     is_brief: bool = False  # all are over in a few steps, and only the last is rewarded
+    pays_for_steps: bool = False  # so that lasting may earn something, and not only how one ends
     rewards_caution: bool = False  # some end in a penalty, and nothing is paid for lasting
 
 
@@ -133,7 +133,8 @@ class _Trial:
             return EpisodeShape(is_brief=max(map(len, episodes)) <= _BRIEF)
         worst_end = min(rewards[-1] for rewards in episodes)
         is_punished = worst_end < -_PENALTY * sum(map(abs, during)) / len(during)
-        return EpisodeShape(rewards_caution=is_punished and statistics.median(during) <= 0)
+        paid = sum(reward > 0 for reward in during) / len(during)
+        return EpisodeShape(pays_for_steps=paid > 0.1, rewards_caution=is_punished and paid < 0.5)
 
     def find_metrics(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
         first, again = (
