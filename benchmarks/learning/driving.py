@@ -21,14 +21,14 @@ CIRCUITS = sorted(SHARED_DATA.glob("circuits/*/*.csv"))
 RACES = 100  # held out, for every champion of a comparison
 
 
-def runs(recipe: str, seeds: int, tracks=(), **options) -> Iterator["evodrome.Run"]:
+def runs(recipe: str, seeds: int, tracks=(), **options) -> Iterator[evodrome.Run]:
     for seed in range(1, seeds + 1):
         with tempfile.TemporaryDirectory() as folder:
             out = Path(folder, "run")
             yield evodrome.train(recipe, seed=seed, tracks=tracks, threads=1, out=out, **options)
 
 
-def training_cost(run: "evodrome.Run") -> tuple[int, int, int]:
+def training_cost(run: evodrome.Run) -> tuple[int, int, int]:
     """Evaluations, episodes and steps. An evaluation is one genome, in however many episodes."""
     setup = resolve(Draft(run.experiment.model_dump(mode="json")))
     task, count = setup.training_task(0, 0), run.experiment.training.episodes
@@ -64,7 +64,7 @@ def show(title: str, recipe: str, seeds: int, tracks=(), test=None) -> None:
 def racing(seeds: int = 20) -> None:
     """The recipes have different goals, so their champions also face the same races."""
 
-    def finished_from_any_start(run: "evodrome.Run") -> float:
+    def finished_from_any_start(run: evodrome.Run) -> float:
         settings = {"world.random_start": True, "world.steps": 10**7}
         return evodrome.evaluate(run, settings=settings, episodes=RACES, threads=1)["finished"]
 

@@ -35,7 +35,7 @@ def baseline() -> Champion:
         return arena.champion(slime_volley.baseline_genome())
 
 
-def runs(experiment: str, seeds: int, **options) -> Iterator["evodrome.Run"]:
+def runs(experiment: str, seeds: int, **options) -> Iterator[evodrome.Run]:
     for seed in range(1, seeds + 1):
         with tempfile.TemporaryDirectory() as folder:
             started = time.process_time()
@@ -47,7 +47,7 @@ def runs(experiment: str, seeds: int, **options) -> Iterator["evodrome.Run"]:
             yield run
 
 
-def judge(run: "evodrome.Run") -> None:
+def judge(run: evodrome.Run) -> None:
     """The Python export against the baseline, with nothing of ours in the loop."""
     evodrome.export(run, run.path / "exported.py")
     policy = runpy.run_path(str(run.path / "exported.py"))["Policy"]()
@@ -73,7 +73,7 @@ def against(seeds: int = 3) -> None:
         judge(run)
 
 
-def against_script(run: "evodrome.Run", script: Callable[[np.ndarray], object]) -> None:
+def against_script(run: evodrome.Run, script: Callable[[np.ndarray], object]) -> None:
     champion, outcomes = run.champion, []
     task = make_task(run.task_class, champion.record.world)
     opponent = Opponent("the champion", champion.interface, champion.network, champion.genome)

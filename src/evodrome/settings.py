@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
@@ -42,10 +42,9 @@ class SettingsError(InputError):
         return "\n".join(f"{key}: {text}" if key else text for key, text in self.problems.items())
 
 
-Model = TypeVar("Model", bound=BaseModel)
-
-
-def parse(model: type[Model], data: Any, section: str = "", folder: Path | None = None) -> Model:
+def parse[Model: BaseModel](
+    model: type[Model], data: Any, section: str = "", folder: Path | None = None
+) -> Model:
     """Validate `data`, naming its keys under `section` in errors.
 
     Validators find `folder` in their context: file paths are relative to it. Without one the

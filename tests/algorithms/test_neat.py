@@ -169,13 +169,20 @@ def test_working_in_pieces_and_on_threads_changes_nothing(monkeypatch, threads, 
     monkeypatch.setattr(shares, "_PIECE", piece)
     monkeypatch.setattr(shares, "_LEAST_SHARE", 1)
     with shares.using_threads(threads):
-        assert all(map(np.array_equal, outcome(), whole))
+        assert all(map(np.array_equal, outcome(), whole, strict=True))
 
 
 def test_genes_that_share_a_bucket_are_still_matched(monkeypatch):
     roomy = drift(new_neat(**WILD), 20).state()
     monkeypatch.setattr(matching, "_MOST_BUCKETS", 4)
-    assert all(map(np.array_equal, drift(new_neat(**WILD), 20).state().values(), roomy.values()))
+    assert all(
+        map(
+            np.array_equal,
+            drift(new_neat(**WILD), 20).state().values(),
+            roomy.values(),
+            strict=True,
+        )
+    )
 
 
 @pytest.mark.parametrize("name", ["membership", "species_ids", "species_idle", "threshold"])

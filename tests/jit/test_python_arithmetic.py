@@ -84,7 +84,7 @@ def test_pythons_value_or_a_fault(program, expression):
         statuses.add(status)
         try:
             whole, real = plain(n, a, b, x, y, a % 2 == 1, b % 3 == 1)
-        except (ArithmeticError, ValueError, IndexError):
+        except ArithmeticError, ValueError, IndexError:
             assert status, case
             continue
         if isinstance(real, complex) or not -(2**63) <= whole < 2**63:

@@ -15,4 +15,4 @@ ALGORITHMS = {
     "pgpe": "pgpe:Pgpe",
     "map-elites": "map_elites:MapElites",
 }
-algorithm_named: Callable[[str], "type[Algorithm[Any]]"] = lookup("algorithm", __name__, ALGORITHMS)
+algorithm_named: Callable[[str], type[Algorithm[Any]]] = lookup("algorithm", __name__, ALGORITHMS)

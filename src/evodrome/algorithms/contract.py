@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Generic, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,7 +11,7 @@ from pydantic import Field
 from evodrome.algorithms.search.metrics import Metrics
 from evodrome.algorithms.search.settings import Search
 from evodrome.errors import InputError
-from evodrome.networks.contract import Arrays, Genomes, Network
+from evodrome.networks.contract import Arrays, Network
 from evodrome.numerics.random import derive_seed
 from evodrome.settings import PRIMARY, Settings
 
@@ -32,7 +32,7 @@ class Problem(NamedTuple):
     noisy: bool  # whether a genome's score can differ from one generation to the next
 
 
-class Algorithm(ABC, Generic[Genomes]):
+class Algorithm[Genomes](ABC):
     """Proposes genomes and learns from their fitness; higher is better.
 
     Its randomness comes from `_seed_for` and `_random` alone. Only `tell` changes its state, so
@@ -112,10 +112,10 @@ class Algorithm(ABC, Generic[Genomes]):
         """A batch of one unsampled best guess, such as a distribution's mean, to validate too."""
         return None
 
-    def restart(self) -> None:
+    def restart(self) -> None:  # noqa: B027
         """The search has stalled, so begin it again, if that suits this algorithm."""
 
-    def forget_scores(self) -> None:
+    def forget_scores(self) -> None:  # noqa: B027
         """The task has changed, so drop any record of fitness that later ones are held against."""
 
     def _seed_for(self, *purpose: str | int) -> int:

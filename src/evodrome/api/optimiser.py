@@ -119,7 +119,7 @@ class Optimiser:
 def _numbers(name: str, given: ArrayLike, count: int) -> NDArray[np.float64]:
     try:
         numbers = np.array(given, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"expected a list of numbers, got {given!r:.80}.") from None
     if numbers.shape != (count,):
         raise InputError(f"expected {count} {name} values, got the shape {numbers.shape}.")

@@ -59,7 +59,9 @@ def replay(
                 "Ask for one or the other."
             )
         task_class = opened.stored_task.load_for_replay(world)
-        replays = [champion_replay(champion_of(opened, elite), task_class, index, against=opponents)]
+        replays = [
+            champion_replay(champion_of(opened, elite), task_class, index, against=opponents)
+        ]
         if elite is not None:
             replays[0].title = f"Elite {elite}"
     else:

@@ -68,7 +68,7 @@ class Run:
     def stored_task(self) -> StoredTask:
         return self.reader.stored_task(self.task_class)
 
-    def replays(self, code: Code | None = None) -> "RunReplays":
+    def replays(self, code: Code | None = None) -> RunReplays:
         from evodrome.replays.sources import RunReplays  # as slow to import as the engine
 
         return RunReplays(self.reader, self.task_class, code)

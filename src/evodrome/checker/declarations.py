@@ -1,9 +1,9 @@
 """What a world must declare, checked before any of it is run."""
 
-import inspect
 from types import FunctionType
 from typing import Any, get_args
 
+from evodrome.annotations import signature_of
 from evodrome.errors import InputError
 from evodrome.policies.interface import Actions
 from evodrome.scene import Layout
@@ -34,7 +34,7 @@ def check_class(kind: type[World]) -> None:
     for function, parameters in (PARAMETERS if kind.players == 1 else MATCH_PARAMETERS).items():
         found = getattr(kind, function, None)
         if isinstance(found, FunctionType):
-            given = list(inspect.signature(found).parameters)
+            given = list(signature_of(found).parameters)
             if len(given) == len(parameters) and given[0] != "self":
                 continue
         raise InputError(

@@ -18,7 +18,7 @@ from evodrome.policies.opponent import Opponent
 from evodrome.scene import Scene, Shape
 from evodrome.tasks.contract import Task
 from evodrome.tasks.episodes import Results
-from evodrome.tasks.matches import AnyTask, facing
+from evodrome.tasks.matches import facing
 from evodrome.tasks.sampling import draw_episodes
 from evodrome.tasks.world import World
 from evodrome.tracebacks import user_errors
@@ -41,7 +41,7 @@ def random_networks(task: Task, count: int) -> tuple[Layered, NDArray[np.float32
     return network, np.random.default_rng(0).standard_normal((count, network.size), np.float32)
 
 
-def with_random_opponent(task: AnyTask) -> AnyTask:
+def with_random_opponent[AnyTask: Task](task: AnyTask) -> AnyTask:
     opponent = Opponent("a random network", task.interface, *random_networks(task, 1))
     return facing(task, [opponent] * (task.players - 1))
 

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from evodrome.annotations import signature_of
 from evodrome.backends.games.agent import GameAgent
 from evodrome.backends.interpreter import random_action
 from evodrome.checker.declarations import check_interface, check_players
@@ -76,9 +77,9 @@ def _check_class(game: type[Game]) -> None:
         method = inspect.getattr_static(game, name)
         try:
             if method is not object.__init__:
-                inspect.signature(method).bind(*parameters.split(","))
+                signature_of(method).bind(*parameters.split(","))
             fits = name in ("reset", "__init__") or method is not getattr(Game, name)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             fits = False
         if not fits:
             hint = " Settings are annotated attributes, as in `size: int = 10`." * (name[0] == "_")

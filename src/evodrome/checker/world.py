@@ -95,7 +95,7 @@ def _first_difference(world: World, steps: int, seconds: float) -> int | None:
 def compile_world(world: World) -> CompiledWorld:
     try:
         return CompiledWorld(world, (-1.0, 1.0), {})
-    except (InputError, OSError):
+    except InputError, OSError:
         raise
     except Exception as error:
         functions = Fingerprint(*world.compiled_functions()).functions

@@ -21,6 +21,6 @@ def describe(summary: dict[str, Any]) -> str:
     """Plain columns, which stay whole in a pipe or a narrow terminal."""
     rows = table_rows(summary)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    lines = ["   ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows]
     files = f"Each seed: {summary['csv']}", f"Curves: {summary['curves']}"
     return "\n".join([*lines, "", *table_notes(summary), *files])

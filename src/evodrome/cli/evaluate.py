@@ -48,7 +48,7 @@ def evaluate(
 
 def _describe(
     score: dict[str, Any],
-    stored: "evodrome.Run | evodrome.Champion",
+    stored: evodrome.Run | evodrome.Champion,
     elite: int | None,
     changes: dict[str, Any],
 ) -> str:

@@ -117,7 +117,7 @@ def train_in_view(
         while True:
             try:
                 _train(functools.partial(page.follow, training), as_json)
-            except (typer.Exit, EvodromeError):
+            except typer.Exit, EvodromeError:
                 if not page.serve_until_resumed():
                     raise
 

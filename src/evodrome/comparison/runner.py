@@ -24,7 +24,7 @@ PLAN_FILE = "plan.sha256"
 
 def train_all(
     plan: ComparisonPlan, folder: Path, seeds: range, hardware: Hardware
-) -> Generator[tuple[str, Outcome], None, None]:
+) -> Generator[tuple[str, Outcome]]:
     """Each run with its variant's label, as it ends. The folder is locked until this is closed."""
     _claim(folder, plan)
     with contextlib.closing(lock(folder)):

@@ -36,7 +36,7 @@ class OpponentRecord(Settings):
         genes = {"network": network, "genome": genome}
         return parse(cls, {"name": name[-1000:], "inputs": [*interface.inputs], **signals, **genes})
 
-    def as_file(self) -> "OpponentFile":
+    def as_file(self) -> OpponentFile:
         stem = re.sub(r"[^A-Za-z0-9_]+", "-", self.name.removesuffix(".json")).strip("-")[-60:]
         return OpponentFile(name=f"opponent-{stem}.json", text=self.model_dump_json())
 

@@ -17,7 +17,7 @@ def parse_value(text: str) -> Any:
     """A TOML value. A bare word is text, since shells eat the quotes around it."""
     try:
         return tomllib.loads(f"value = {text}")["value"]
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return text.strip()
 
 

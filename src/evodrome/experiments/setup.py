@@ -85,12 +85,12 @@ class Setup:
         self.experiment = experiment.model_copy(update=built)
         self._check_conditions()
 
-    def with_training(self, **changes: Any) -> "Setup":
+    def with_training(self, **changes: Any) -> Setup:
         training = parse(Training, self.experiment.training.model_dump() | changes, "training")
         experiment = self.experiment.model_copy(update={"training": training})
         return Setup(experiment, self.task_class, algorithm_class=self.algorithm_class)
 
-    def with_metrics(self, names: Sequence[str]) -> "Setup":
+    def with_metrics(self, names: Sequence[str]) -> Setup:
         world = self.experiment.world | {"metrics": list(names)}
         experiment = self.experiment.model_copy(update={"world": world})
         return Setup(experiment, self.task_class, algorithm_class=self.algorithm_class)

@@ -30,7 +30,7 @@ class TaskName(NamedTuple):
     member: str
 
     @classmethod
-    def parse(cls, name: object) -> "TaskName":
+    def parse(cls, name: object) -> TaskName:
         kind, colon, rest = (text := str(name)).partition(":")
         if colon and kind in NAMED_KINDS:
             return cls(kind, *rest.rpartition(":")[::2])

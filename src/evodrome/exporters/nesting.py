@@ -32,5 +32,5 @@ def action_expression(structure: Structure, syntax: Syntax, start: int = 0) -> s
         start += part.size
     if structure.kind == "tuple":
         return syntax.sequence.format(" ".join(f"{part}," for part in parts))
-    entries = map(syntax.entry.format, map(syntax.key, structure.keys), parts)
+    entries = map(syntax.entry.format, map(syntax.key, structure.keys), parts, strict=True)
     return f"{{{', '.join(entries)}}}"

@@ -8,22 +8,21 @@ import functools
 import logging
 import time
 from collections.abc import Callable, Iterator
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 from evodrome.jit.cache import load_or_build
 from evodrome.jit.call_graph import Translator
 from evodrome.jit.constants import define_symbol
 from evodrome.jit.fingerprint import Fingerprint
 
-Parameters = ParamSpec("Parameters")
-Result = TypeVar("Result")
-
 _log = logging.getLogger("evodrome")
 _loaded: dict[str, Any] = {}
 _seconds_compiling = 0.0
 
 
-def kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+def kernel[**Parameters, Result](
+    function: Callable[Parameters, Result],
+) -> Callable[Parameters, Result]:
     """Mark a function as written for the compiler: scalars and tuples in, the same out.
 
     It stays an ordinary Python function. Compiled code that calls it, on any device, inlines it.
@@ -31,7 +30,7 @@ def kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Resul
     return function
 
 
-def compiled(
+def compiled[**Parameters, Result](
     function: Callable[Parameters, Result], **options: Any
 ) -> Callable[Parameters, Result]:
     """An entry point from Python into cached machine code, which releases the GIL.
@@ -43,7 +42,9 @@ def compiled(
     return cast("Callable[Parameters, Result]", entry)
 
 
-def compiled_uncounted(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+def compiled_uncounted[**Parameters, Result](
+    function: Callable[Parameters, Result],
+) -> Callable[Parameters, Result]:
     """`compiled`, for code that makes no arrays and so need not count references to them.
 
     Numba counts with atomic operations, and leaves some in hot loops that pass arrays to kernels.

@@ -15,6 +15,8 @@ from typing import Any
 
 import numpy as np
 
+from evodrome.annotations import annotations_of
+
 _LIBRARIES = sys.stdlib_module_names | {"llvmlite", "numba", "numpy"}
 
 
@@ -115,7 +117,7 @@ class Fingerprint:
             self._write(list(owner))
         elif hasattr(owner, "_fields"):
             self.records.append(owner)  # type: ignore[arg-type]
-            hints = repr(getattr(owner, "__annotations__", None))
+            hints = repr(annotations_of(owner))  # type: ignore[arg-type]
             hints = hints.replace(f"'{owner.__module__}.", "'")  # the same wherever a file lies
             self._write((owner._fields, vars(owner).get("_field_defaults"), hints))
         else:

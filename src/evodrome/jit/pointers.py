@@ -77,7 +77,7 @@ def _store(context: Any, builder: Any, value: Any, given: Any, kind: Any, places
 def _fits(given: Any, kind: Any) -> bool:
     if isinstance(kind, types.BaseTuple):
         same_length = isinstance(given, types.BaseTuple) and len(given) == len(kind)
-        return same_length and all(map(_fits, given, kind))
+        return same_length and all(map(_fits, given, kind, strict=True))
     if isinstance(given, types.Float):  # storing it as anything else would drop its fraction
         return isinstance(kind, types.Float)
     return isinstance(given, types.Integer | types.Boolean)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from evodrome.annotations import field_types
 from evodrome.errors import InputError
 from evodrome.jit.nested import maker_of, map_leaves
 from evodrome.settings import Settings
@@ -64,7 +65,7 @@ def _zero(annotation: Any, where: str) -> Any:
     if annotation in (float, int, bool):
         return annotation()
     if hasattr(annotation, "_fields"):
-        hints = typing.get_type_hints(annotation)
+        hints = field_types(annotation)
         return annotation(
             *(_zero(hints.get(name), f"{where}.{name}") for name in annotation._fields)
         )

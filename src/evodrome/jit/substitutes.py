@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from evodrome.annotations import field_types
 from evodrome.jit.constants import read_only
 from evodrome.jit.messages import OWN_WORDS
 
@@ -46,10 +47,7 @@ def _without_lists(value: Any) -> Any:
 
 def _constructor(kind: Any) -> Callable[..., Any]:
     """A function that makes the named tuple with each field in its declared type."""
-    try:
-        hints = typing.get_type_hints(kind)
-    except NameError:
-        hints = {}
+    hints = field_types(kind)
     steps: list[str] = []
     members = [_converted(name, hints.get(name), steps) for name in kind._fields]
     # The only names in this text are the fields, which Python has checked to be plain names.
@@ -73,7 +71,7 @@ def _converted(name: str, hint: Any, steps: list[str]) -> str:
     if typing.get_origin(hint) is tuple and ... not in (hints := typing.get_args(hint)) and hints:
         parts = [f"_{name}_{index}" for index in range(len(hints))]
         steps.append(f"{', '.join(parts)}, = {name}")
-        return f"({', '.join(map(_converted, parts, hints, [steps] * len(hints)))},)"
+        return f"({', '.join(map(_converted, parts, hints, [steps] * len(hints), strict=False))},)"
     return name
 
 

@@ -21,7 +21,7 @@ def read_array(
     """A copy of one array, known to have this shape and range. None is any length from 1 up."""
     try:
         array = np.asarray(arrays[name])
-    except (KeyError, TypeError, ValueError, IndexError):  # missing, or rows of unequal length
+    except KeyError, TypeError, ValueError, IndexError:  # missing, or rows of unequal length
         array = np.empty(0)
     whole = np.issubdtype(dtype, np.integer)
     lengths = zip(shape, array.shape, strict=True)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,6 @@ LayerSizes = tuple[Annotated[int, Field(ge=1, le=MAX_GENOME)], ...]
 
 Arrays = dict[str, NDArray[Any]]
 # A batch of genomes: it has a length, and indexing by an array of positions gives a new batch.
-Genomes = TypeVar("Genomes")
 
 
 class Program(NamedTuple):
@@ -93,7 +92,7 @@ def checked_size(genes: int) -> int:
     return genes
 
 
-class Network(ABC, Generic[Genomes]):
+class Network[Genomes](ABC):
     """How genomes turn `inputs` numbers into `outputs` numbers."""
 
     Settings: ClassVar[type[Settings]]

@@ -73,7 +73,7 @@ class Graphs:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    def __getitem__(self, positions: Any) -> "Graphs":
+    def __getitem__(self, positions: Any) -> Graphs:
         first = np.atleast_1d(self.starts[:-1][positions])
         sizes = self.starts[1:][positions] - first
         starts = starts_of(sizes)

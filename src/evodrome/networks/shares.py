@@ -6,9 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from itertools import pairwise
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 _PIECE = 1 << 19  # genes to a compiled call, which Ctrl-C has to wait for
 _LEAST_SHARE = 1 << 15  # genes that repay waking a thread
@@ -33,7 +31,7 @@ def pieces(genomes: int, genes: int, count: int = 1) -> list[tuple[int, int]]:
     return list(pairwise(sorted({genomes * piece // count for piece in range(count + 1)})))
 
 
-def in_shares(work: Callable[[int, int], Result], genomes: int, genes: int) -> list[Result]:
+def in_shares[Result](work: Callable[[int, int], Result], genomes: int, genes: int) -> list[Result]:
     """The results of `work(first, last)` for consecutive ranges of the genomes."""
     threads, pool = _helpers.get()
     threads = max(1, min(threads, genes // _LEAST_SHARE))

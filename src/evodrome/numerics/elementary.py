@@ -5,13 +5,11 @@ between machines. These are minimax fits that use only correctly rounded operati
 """
 
 import math
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from evodrome.jit import kernel
-
-Number = TypeVar("Number", bound=Any)
 
 # Adding this pushes the fraction out of a float64, and subtracting it leaves a whole number.
 _ROUNDER = 1.5 * 2.0**52
@@ -26,7 +24,7 @@ TANH_FIT = (_TANH_END,), (_P3, _P2, _P1, _P0), (np.float32(1), _Q2, _Q1, _Q0)
 
 
 @kernel
-def clip(value: Number, low: Any, high: Any) -> Number:
+def clip[Number: Any](value: Number, low: Any, high: Any) -> Number:
     clipped: Number = min(max(value, low), high)
     return clipped
 
@@ -95,7 +93,7 @@ def exp(power: float) -> float:
 
 
 @kernel
-def _tanh_fit(x: Number) -> Number:
+def _tanh_fit[Number: Any](x: Number) -> Number:
     x2 = x * x
     numerator = x * (_P0 + x2 * (_P1 + x2 * (_P2 + x2 * _P3)))
     result: Number = numerator / (_Q0 + x2 * (_Q1 + x2 * (_Q2 + x2)))
@@ -103,20 +101,20 @@ def _tanh_fit(x: Number) -> Number:
 
 
 @kernel
-def tanh(value: Number) -> Number:
+def tanh[Number: Any](value: Number) -> Number:
     """A 7/6 rational function, within 1.2e-6 everywhere."""
     return _tanh_fit(clip(value, -_TANH_END, _TANH_END))
 
 
 @kernel
-def tanh_or_low(value: Number) -> Number:
+def tanh_or_low[Number: Any](value: Number) -> Number:
     """The same, but NaN gives the low end, since `max` then keeps its first argument."""
     within: Number = min(_TANH_END, max(-_TANH_END, value))  # type: ignore[assignment]
     return _tanh_fit(within)
 
 
 @kernel
-def sigmoid(value: Number) -> Number:
+def sigmoid[Number: Any](value: Number) -> Number:
     """1 / (1 + exp(-value)), within 1e-6 everywhere."""
     result: Number = _HALF + _HALF * tanh(_HALF * value)
     return result

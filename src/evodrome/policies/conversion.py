@@ -46,7 +46,7 @@ def observation_writer(interface: Interface, seen: Row) -> Callable[[Any], None]
                 if len(value) != len(target):
                     raise ValueError
                 np.copyto(target, value, "same_kind")
-            except (LookupError, TypeError, ValueError, OverflowError):
+            except LookupError, TypeError, ValueError, OverflowError:
                 place = "observation" + "".join(f"[{key!r}]" for key in path)
                 raise InputError(
                     f"expected {len(target)} number{'s' * (len(target) != 1)} as {place}, got the "

@@ -152,7 +152,7 @@ class Interface(Settings):
         """How many numbers an observation has."""
         return len(self.observed_categories or self.inputs)
 
-    def fits(self, other: "Interface") -> bool:
+    def fits(self, other: Interface) -> bool:
         """Whether a network for one of them can play in the other."""
         return (list(self.inputs), self.actions) == (list(other.inputs), other.actions)
 

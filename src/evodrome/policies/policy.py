@@ -69,7 +69,7 @@ class Policy:
                 self._seen[...] = observation
             else:
                 self._read(observation)
-        except (struct.error, TypeError, ValueError):
+        except struct.error, TypeError, ValueError:
             self._read(observation)
         if (forward := self._forward) is None:
             forward = self._forward = self._batch.forward_of(self._lane, self._lane + 1)
@@ -86,7 +86,7 @@ class Policy:
         count, first = len(self._seen), self.interface.one_hot_from
         try:
             seen = np.ravel(observation).astype(np.float64, casting="same_kind")
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(f"expected {count} numbers, got {observation!r:.80}.") from None
         if first is not None and len(seen) == 1:
             if not (seen := seen == first + np.arange(count)).any():

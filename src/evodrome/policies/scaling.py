@@ -83,7 +83,7 @@ class InputStatistics(NamedTuple):
         zero = np.zeros(inputs)
         return cls(zero, zero, zero, zero + _LARGEST, zero - _LARGEST)
 
-    def including(self, observations: Observations) -> "InputStatistics":
+    def including(self, observations: Observations) -> InputStatistics:
         """The statistics with these observations too. NaN and infinite ones are left out."""
         valid = np.abs(observations.values) < _LARGEST
         values = np.where(valid, observations.values, self.mean)

@@ -21,7 +21,7 @@ class Structure(Settings):
 
     kind: Literal["dict", "tuple", "array", "number"]
     keys: tuple[str | int, ...] = ()
-    parts: tuple["Structure", ...] = ()
+    parts: tuple[Structure, ...] = ()
     shape: tuple[Length, ...] = Field((), max_length=32)
     dtype: str = Field("int64", pattern=r"^(bool|u?int(8|16|32|64)|float(16|32|64))$")
 

@@ -50,7 +50,7 @@ class _Worker:
             self._requests.flush()
             while (reply := pickle.load(self._replies))[0] == "alive":
                 self.silent_seconds, self.started = 0.0, True
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except OSError, EOFError, pickle.UnpicklingError:
             code = self.process.wait()
             ending = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
             raise EvodromeError(f"A worker process {ending} while running {title}.") from None

@@ -43,7 +43,7 @@ def _reply(kind: str, value: Any) -> None:
             os._exit(1)
 
 
-def _listen(source: IO[bytes], requests: "queue.SimpleQueue[bytes | None]") -> NoReturn:
+def _listen(source: IO[bytes], requests: queue.SimpleQueue[bytes | None]) -> NoReturn:
     with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
             requests.put(pickle.load(source))

@@ -134,12 +134,12 @@ class Replay:
             raise InputError(f"The world {name} has no picture. Give it `scenery` and `draw`.")
         self.scene = scene
 
-    def only(self, agents: slice) -> "Replay":
+    def only(self, agents: slice) -> Replay:
         """The same episode with some of the agents."""
         groups = [g._replace(genomes=g.genomes[np.array([i])]) for g, i in self.members[agents]]
         return self.copy(groups)
 
-    def copy(self, groups: Sequence[AgentGroup] | None = None) -> "Replay":
+    def copy(self, groups: Sequence[AgentGroup] | None = None) -> Replay:
         """The same episode, which another thread may play."""
         replay = Replay(self.title, groups or self._groups, *self._episode)
         replay.generation, replay.episodes = self.generation, self.episodes

@@ -47,7 +47,7 @@ def _agrees(written: Any, stored: Any) -> bool:
     if isinstance(written, dict) and isinstance(stored, dict):
         return all(key in stored and _agrees(item, stored[key]) for key, item in written.items())
     if isinstance(written, list) and isinstance(stored, list):
-        return len(written) == len(stored) and all(map(_agrees, written, stored))
+        return len(written) == len(stored) and all(map(_agrees, written, stored, strict=True))
     return bool(written == stored)
 
 

@@ -85,7 +85,7 @@ class Candidate(NamedTuple):
     standing: ChampionScore
     genome: Any  # a batch of one
     scaling: InputScaling | None = None  # of its inputs; None is the task's own
-    hall: tuple["Candidate", ...] = ()  # in self-play: the earlier champions that it has played
+    hall: tuple[Candidate, ...] = ()  # in self-play: the earlier champions that it has played
 
 
 class SearchProgress(Settings):

@@ -5,7 +5,7 @@ import logging
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from evodrome.errors import CodeNeeded, InputError
 from evodrome.experiments.task_names import Code, TaskName, checked_task, load_task_class
@@ -15,8 +15,6 @@ from evodrome.policies.interface import Interface
 from evodrome.runs.records import WorldSource
 from evodrome.tasks import base_class
 from evodrome.tasks.contract import NO_PICTURE, Task
-
-Named = TypeVar("Named", bound=Code)
 
 _log = logging.getLogger("evodrome")
 
@@ -106,7 +104,7 @@ def code_to_name(
     return str(stored), " Its file is not in this folder, so put the path right." if lost else ""
 
 
-def named_among(
+def named_among[Named: Code](
     codes: Sequence[Named], stored: str, source: WorldSource, folder: Path
 ) -> Named | None:
     """The first of `codes` that is a run's own file, even if edited, or else has the same text.

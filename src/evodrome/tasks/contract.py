@@ -61,17 +61,17 @@ class Task:
         self.blanked: Sequence[str] = ()  # inputs that the network must see as zero
 
     @classmethod
-    def from_object(cls, given: Any) -> "type[Task] | None":
+    def from_object(cls, given: Any) -> type[Task] | None:
         """The task's class for what a user passed, or None if that is not of this kind."""
         return given if isinstance(given, type) and issubclass(given, cls) else None
 
     @classmethod
-    def from_identifier(cls, identifier: str) -> "type[Task]":
+    def from_identifier(cls, identifier: str) -> type[Task]:
         """The task's class for a name, in one of the `NAMED_KINDS`."""
         raise NotImplementedError
 
     @classmethod
-    def with_validation(cls, function: Callable[..., Any]) -> "type[Task]":
+    def with_validation(cls, function: Callable[..., Any]) -> type[Task]:
         """The same task, with a function of the user's for validation and held-out episodes."""
         raise InputError(
             "validation goes with a fitness function. Other tasks validate themselves."
@@ -148,11 +148,11 @@ class Task:
         """Whether one agent can be scored apart from its generation."""
         return True
 
-    def for_scoring(self) -> "Task":
+    def for_scoring(self) -> Task:
         """The task that validation and held-out episodes are played in."""
         return self
 
-    def summarising_inputs(self) -> "Task | None":
+    def summarising_inputs(self) -> Task | None:
         """A copy whose results also sum up each input, or None where extra episodes are cheap."""
         return None
 

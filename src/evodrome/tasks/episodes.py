@@ -21,7 +21,7 @@ class Episodes(NamedTuple):
     seeds: NDArray[np.int64]
     numbers: NDArray[np.int64]  # consecutive, so that a world can take turns over its tracks
 
-    def at(self, places: NDArray[np.intp]) -> "Episodes":
+    def at(self, places: NDArray[np.intp]) -> Episodes:
         return Episodes(self.seeds[places], self.numbers[places])
 
 
@@ -31,6 +31,6 @@ class Results(NamedTuple):
     metrics: NDArray[np.float64]  # [genomes, episodes, metrics]
 
     @classmethod
-    def from_table(cls, table: NDArray[np.float64]) -> "Results":
+    def from_table(cls, table: NDArray[np.float64]) -> Results:
         """From [genomes, episodes, 2 + metrics]: fitness, steps, then the metrics."""
         return cls(table[..., 0], table[..., 1], table[..., 2:])

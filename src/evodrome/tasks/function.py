@@ -178,7 +178,7 @@ class FunctionTask(PythonTask):
     def _number(self, fitness: Any) -> float:
         try:
             return float(fitness)
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             raise InputError(
                 f"{self.title} gave the fitness {fitness!r:.60}. Return a number that fits a "
                 "float; higher is better."

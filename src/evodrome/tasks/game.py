@@ -1,7 +1,6 @@
 """A game written as an ordinary class, and the task that plays it."""
 
 import functools
-import inspect
 import threading
 import typing
 from collections.abc import Mapping, Sequence
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from pydantic import Field, TypeAdapter, create_model
 
 from evodrome import scene
+from evodrome.annotations import annotations_of
 from evodrome.errors import InputError, Interrupted
 from evodrome.policies.interface import Actions
 from evodrome.policies.policy import Policy, policies_of
@@ -93,7 +93,7 @@ class GameTask(PythonTask):
     timeout = 600.0  # no setting, since a game may well have one of this name
 
     @classmethod
-    def from_object(cls, given: Any) -> "type[Task] | None":
+    def from_object(cls, given: Any) -> type[Task] | None:
         if not (isinstance(given, type) and issubclass(given, Game)):
             return None
         declared: tuple[str, ...] = "inputs", "actions", "metrics", "ticks_per_second", "layouts"
@@ -200,7 +200,14 @@ class GameTask(PythonTask):
 
     def draw_senses(self, state: Any, episode: Episode) -> Sequence[scene.Shape]:
         try:
-            return list(map(scene.Reading, self.own_metrics, self.measure(state, None, episode)))
+            return list(
+                map(
+                    scene.Reading,
+                    self.own_metrics,
+                    self.measure(state, None, episode),
+                    strict=False,
+                )
+            )
         except InputError:  # a metric need not exist before the end
             return ()
 
@@ -208,8 +215,8 @@ class GameTask(PythonTask):
 def _settings_of(game: type[Game]) -> type[Settings]:
     annotations: dict[str, Any] = {}
     for base in reversed(game.__mro__):
-        annotations |= inspect.get_annotations(base)
-    taken = {"name", *vars(Game), *inspect.get_annotations(Game), *dir(GameSettings), "compiled"}
+        annotations |= annotations_of(base)
+    taken = {"name", *vars(Game), *annotations_of(Game), *dir(GameSettings), "compiled"}
     fields: dict[str, Any] = {
         name: (_setting_type(annotation, default), default)
         for name, annotation in annotations.items()

@@ -89,7 +89,7 @@ class GameEpisode:
             values.append(float(value))
         return values
 
-    def copy(self) -> "GameEpisode":
+    def copy(self) -> GameEpisode:
         """For drawing and measuring, which must not change what happens next."""
         twin = copy.copy(self)
         try:
@@ -124,7 +124,7 @@ class GameEpisode:
         names = list(type(self.game).inputs)
         try:
             values: list[float] = np.ravel(seen).astype(float, casting="same_kind").tolist()
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise self.fault(
                 "observe", f"must return a list of numbers, not {seen!r:.80}"
             ) from None
@@ -169,7 +169,7 @@ class MatchEpisode(GameEpisode):
                 raise TypeError
             first, second = pair
             rewards = float(first), float(second)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             problem = f"must return ((reward of 0, reward of 1), done), not {result!r:.80}"
             raise self.fault("step", problem) from None
         self.opponents_fitness += rewards[1 - self.side]

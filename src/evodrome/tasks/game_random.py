@@ -3,11 +3,9 @@
 import math
 import operator
 from collections.abc import MutableSequence, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from evodrome.numerics.random import random_bits
-
-Item = TypeVar("Item")
 
 
 class GameRandom:
@@ -39,10 +37,10 @@ class GameRandom:
     def randrange(self, start: int, stop: int | None = None, step: int = 1) -> int:
         return self.choice(range(start) if stop is None else range(start, stop, step))
 
-    def choice(self, seq: Sequence[Item]) -> Item:
+    def choice[Item](self, seq: Sequence[Item]) -> Item:
         return seq[self._below(len(seq))]
 
-    def choices(
+    def choices[Item](
         self, population: Sequence[Item], weights: Sequence[float] | None = None, *, k: int = 1
     ) -> list[Item]:
         if weights is None:
@@ -56,7 +54,7 @@ class GameRandom:
         points = [total * self.random() for _ in range(k)]
         return [population[sum(1 for bound in bounds[:-1] if bound <= at)] for at in points]
 
-    def sample(self, population: Sequence[Item], k: int) -> list[Item]:
+    def sample[Item](self, population: Sequence[Item], k: int) -> list[Item]:
         items = list(population)
         if not 0 <= k <= len(items):
             raise ValueError("the sample is larger than the population, or negative")

@@ -6,14 +6,12 @@ met in two episodes, once from each side.
 
 import copy
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from evodrome.errors import InputError
 from evodrome.jit import kernel
 from evodrome.policies.opponent import Opponent
 from evodrome.tasks.contract import OUTCOMES, Tables, Task
-
-AnyTask = TypeVar("AnyTask", bound=Task)
 
 
 @kernel
@@ -50,7 +48,7 @@ def match_tables(scale_inputs: bool) -> Tables:
     }
 
 
-def facing(task: AnyTask, opponents: Sequence[Opponent]) -> AnyTask:
+def facing[AnyTask: Task](task: AnyTask, opponents: Sequence[Opponent]) -> AnyTask:
     """The task with these opponents. Its metrics end with the agent's OUTCOMES."""
     if not opponents:
         return task

@@ -42,7 +42,7 @@ class InputScaler(NamedTuple):
         genomes: Any,
         seed: int,
         generation: int,
-    ) -> tuple["InputScaler", int]:
+    ) -> tuple[InputScaler, int]:
         """The scaler for this generation, and the steps that were played to make it."""
         if task.summary_columns:
             scaling = self.statistics and self.statistics.scaling(task.interface.one_hot_inputs())
@@ -68,7 +68,7 @@ class InputScaler(NamedTuple):
             )
         return scaler, steps
 
-    def including(self, task: Task, results: Results, age: int) -> "InputScaler":
+    def including(self, task: Task, results: Results, age: int) -> InputScaler:
         """With what a generation saw, for the next. Each counts in proportion to the search's age
         at the time, so that the clumsy play of the first fades.
         """
@@ -86,7 +86,7 @@ class InputScaler(NamedTuple):
         return scaling_arrays(self.scaling) | statistics
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Any], inputs: int) -> "InputScaler":
+    def from_arrays(cls, arrays: Mapping[str, Any], inputs: int) -> InputScaler:
         statistics = None
         if "input_statistics" in arrays:
             shape = len(InputStatistics._fields), inputs

@@ -71,7 +71,7 @@ class Loop:
         if isinstance(controls.progress, Announcer):
             evolution.announce = controls.progress.announce
 
-    def __enter__(self) -> "Loop":
+    def __enter__(self) -> Loop:
         hardware = self._controls.hardware
         setup, stage = self._evolution.setup, self._evolution.stage
         task = setup.training_task(stage, None)

@@ -169,7 +169,7 @@ class DoublePole(World):
         words = {} if world.get("generalisation") else {"balanced": "kept both poles up to the end"}
         return super().guide(world).model_copy(update={"result_words": words})
 
-    def __new__(cls, settings: DoublePoleSettings | None = None) -> "DoublePole":
+    def __new__(cls, settings: DoublePoleSettings | None = None) -> DoublePole:
         # A step that so much as mentions the scratch row is not vectorised, and runs at under a
         # third of the speed, so the fitness that needs one is compiled apart.
         damped = cls is DoublePole and settings is not None and settings.fitness == "damped"

@@ -11,6 +11,7 @@ from evodrome.algorithms.contract import Algorithm, AlgorithmSettings
 from evodrome.algorithms.diversity import diversity
 from evodrome.algorithms.own.attributes import pack, unpack
 from evodrome.algorithms.own.base import UserAlgorithm
+from evodrome.annotations import signature_of
 from evodrome.errors import InputError
 from evodrome.networks.contract import MAX_WEIGHT, Arrays
 from evodrome.networks.layered import Layered, Weights
@@ -105,7 +106,7 @@ class Adapted(Algorithm[Weights]):
         try:
             weights = np.array(given, np.float64)
             got = f"the shape {weights.shape}" if weights.ndim else f"{given!r:.60}"
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             weights, got = np.empty(0), f"{given!r:.60}"
         if weights.shape != shape:
             wanted = "[self.population, self.size]" if rows else "[self.size]"
@@ -131,7 +132,7 @@ def adapted(own_class: type[UserAlgorithm]) -> type[Adapted]:
     for method, parameters in _PARAMETERS.items():
         if inspect.isfunction(function := inspect.getattr_static(own_class, method)):
             try:
-                inspect.signature(function).bind(own_class, *parameters)
+                signature_of(function).bind(own_class, *parameters)
             except TypeError:
                 raise InputError(
                     f"{name}.{method} takes other arguments than it is given. Write "

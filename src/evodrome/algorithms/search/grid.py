@@ -28,7 +28,7 @@ class Grid(NamedTuple):
     growing: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, search: Search, names: Sequence[str], cells: int | None = None) -> "Grid":
+    def of(cls, search: Search, names: Sequence[str], cells: int | None = None) -> Grid:
         ranges = [search.bounds.get(name, (math.nan, math.nan)) for name in names]
         shape = np.array([cells or search.cells_of(name) for name in names], np.int64)
         return cls(shape, np.array(ranges).T.copy(), np.isnan(ranges)[:, 0])
@@ -44,7 +44,7 @@ class Grid(NamedTuple):
         widths: Values = np.where(spans > 1 / GREATEST, spans, 1.0) / self.shape
         return widths
 
-    def holding(self, behaviours: Values) -> "Grid":
+    def holding(self, behaviours: Values) -> Grid:
         """This same grid, unless a range that may grow has to."""
         if not (self.growing.any() and len(behaviours)):
             return self
@@ -62,7 +62,7 @@ class Grid(NamedTuple):
         _cells_of_behaviours(np.ascontiguousarray(behaviours), self.ranges, self.shape, cells)
         return cells
 
-    def recounted(self, counts: Places, earlier: "Grid") -> Places:
+    def recounted(self, counts: Places, earlier: Grid) -> Places:
         """The counts of an earlier grid's cells, each moved to the cell that has its centre."""
         used = counts.nonzero()[0]
         places = np.stack(np.unravel_index(used, earlier.shape.tolist()), axis=1)
@@ -74,7 +74,7 @@ class Grid(NamedTuple):
     def to_arrays(self, key: str) -> Arrays:
         return {} if np.isnan(self.ranges).any() else {key: self.ranges}
 
-    def restored(self, arrays: Mapping[str, Any], key: str, needed: bool) -> "Grid":
+    def restored(self, arrays: Mapping[str, Any], key: str, needed: bool) -> Grid:
         """This grid with its stored ranges. They are only `needed` once something is in it."""
         if key not in arrays and not needed:
             return self

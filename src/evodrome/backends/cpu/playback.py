@@ -64,9 +64,13 @@ class TilePlayback:
             columns[:, tile.rows[row.JOB, : tile.living]] = tile.rows[:, : tile.living]
             states = states_from_words(self._world.zero_state, columns[row.STATE :])
             scratch = tile.scratch[columns[row.SLOT]]
-            episodes = map(Episode, *columns[[row.SEED, row.NUMBER, row.TICK]].tolist(), scratch)
+            episodes = map(
+                Episode, *columns[[row.SEED, row.NUMBER, row.TICK]].tolist(), scratch, strict=True
+            )
             fitness = columns[row.FITNESS].view(np.float64).tolist()
-            agents += map(Agent, states, episodes, fitness, (columns[row.DONE] == 0).tolist())
+            agents += map(
+                Agent, states, episodes, fitness, (columns[row.DONE] == 0).tolist(), strict=True
+            )
         return agents
 
     def values(self, agent: int) -> NDArray[np.float32] | None:

@@ -62,7 +62,7 @@ def glue_for(world: World, input_places: list[int]) -> Glue:
         )
     return Glue(
         define("typed(state)", f"return {build(iter(paths))}"),
-        define("save(state, words, reals)", *map("{} = {}".format, places, paths)),
+        define("save(state, words, reals)", *map("{} = {}".format, places, paths, strict=True)),
         define("load(words, reals)", f"return {build(iter(places))}"),
         define("feed(seen, signals, values)", *feeding),
         define("decode(values, signals)", f"return {action}"),

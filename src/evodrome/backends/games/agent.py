@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +10,6 @@ from evodrome.tasks.episodes import Episode
 from evodrome.tasks.game import GameTask
 from evodrome.tasks.game_episode import GameEpisode, MatchEpisode
 from evodrome.tasks.game_reach import Restorer, restore
-
-Answer = TypeVar("Answer")
 
 
 class GameAgent:
@@ -31,7 +28,7 @@ class GameAgent:
             yield
             self._changes = self._task.reach.save()
 
-    def look(self, function: Callable[[GameEpisode], Answer]) -> Answer:
+    def look[Answer](self, function: Callable[[GameEpisode], Answer]) -> Answer:
         """Apply the function to a copy of the episode, and keep nothing that it changes."""
         with self._task.reach.isolated(), self.episode.explaining():
             restore(self._changes)

@@ -51,7 +51,7 @@ class Fault(enum.Enum):
         return FIRST_STATUS | list(Fault).index(self) << _SITE_BITS | site
 
     @staticmethod
-    def of(status: int) -> "Fault":
+    def of(status: int) -> Fault:
         return list(Fault)[(abs(status) - FIRST_STATUS) >> _SITE_BITS]
 
     def __str__(self) -> str:

@@ -69,7 +69,7 @@ class Term(NamedTuple):
     wrapped: Value
     overflowed: Value
     operation: Any = None
-    operands: tuple["Term", ...] = ()
+    operands: tuple[Term, ...] = ()
 
     def residue(self, modulus: Value) -> Value:
         """A number that is congruent to the true value, and nearer to zero than `modulus`."""

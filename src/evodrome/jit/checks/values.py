@@ -8,8 +8,8 @@ from llvmlite import ir
 WHOLE, REAL = ir.IntType(64), ir.DoubleType()
 
 
-def _operator(whole: str, real: str = "", swap: bool = False) -> Callable[["Value", Any], "Value"]:
-    def emit(self: "Value", other: Any) -> "Value":
+def _operator(whole: str, real: str = "", swap: bool = False) -> Callable[[Value, Any], Value]:
+    def emit(self: Value, other: Any) -> Value:
         pair = self.raw, self.like(other).raw
         instruction = getattr(self.builder, real if self.is_real else whole)
         return Value(self.builder, instruction(*(pair[::-1] if swap else pair)))
@@ -17,8 +17,8 @@ def _operator(whole: str, real: str = "", swap: bool = False) -> Callable[["Valu
     return emit
 
 
-def _comparison(sign: str) -> Callable[["Value", Any], "Value"]:
-    def emit(self: "Value", other: Any) -> "Value":
+def _comparison(sign: str) -> Callable[[Value, Any], Value]:
+    def emit(self: Value, other: Any) -> Value:
         compare = self.builder.fcmp_ordered if self.is_real else self.builder.icmp_signed
         return Value(self.builder, compare(sign, self.raw, self.like(other).raw))
 
@@ -41,37 +41,37 @@ class Value:
     __lt__, __le__, equals = _comparison("<"), _comparison("<="), _comparison("==")
     __gt__, __ge__ = _comparison(">"), _comparison(">=")
 
-    def __invert__(self) -> "Value":
+    def __invert__(self) -> Value:
         return Value(self.builder, self.builder.not_(self.raw))
 
-    def __abs__(self) -> "Value":
+    def __abs__(self) -> Value:
         if not self.is_real:
             return self.unless(self < 0, 0 - self)
         bits = Value(self.builder, self.builder.bitcast(self.raw, WHOLE))  # NVVM has no llvm.fabs
         return Value(self.builder, self.builder.bitcast((bits & (2**63 - 1)).raw, REAL))
 
-    def like(self, other: Any) -> "Value":
+    def like(self, other: Any) -> Value:
         """A Python number as a constant of this value's type."""
         return other if isinstance(other, Value) else Value(self.builder, self.raw.type(other))
 
-    def unless(self, condition: "Value", other: Any) -> "Value":
+    def unless(self, condition: Value, other: Any) -> Value:
         chosen = self.builder.select(condition.raw, self.like(other).raw, self.raw)
         return Value(self.builder, chosen)
 
-    def apply(self, intrinsic: str, *others: Any) -> "Value":
+    def apply(self, intrinsic: str, *others: Any) -> Value:
         arguments = [self.raw, *(self.like(other).raw for other in others)]
         kind = ir.FunctionType(self.raw.type, [self.raw.type] * len(arguments))
         function = self.builder.module.declare_intrinsic(f"llvm.{intrinsic}", [self.raw.type], kind)
         return Value(self.builder, self.builder.call(function, arguments))
 
-    def real(self) -> "Value":
+    def real(self) -> Value:
         return Value(self.builder, self.builder.sitofp(self.raw, REAL))
 
-    def whole(self) -> "Value":
+    def whole(self) -> Value:
         return Value(self.builder, self.builder.fptosi(self.raw, WHOLE))
 
-    def is_finite(self) -> "Value":
+    def is_finite(self) -> Value:
         return abs(self) < float("inf")
 
-    def is_nan(self) -> "Value":
+    def is_nan(self) -> Value:
         return ~self.equals(self)

@@ -22,13 +22,13 @@ class Operand(NamedTuple):
     kind: Kind
     parts: tuple[str, ...] = ()
     known: Any = UNKNOWN  # its value, if that is a constant
-    made_of: tuple["Operand", ...] = ()  # a tuple's members, some of which may be constants
+    made_of: tuple[Operand, ...] = ()  # a tuple's members, some of which may be constants
 
     @property
     def raw(self) -> str:
         return self.parts[0]
 
-    def members(self) -> list["Operand"]:
+    def members(self) -> list[Operand]:
         """Of a tuple."""
         if self.made_of:
             return list(self.made_of)
@@ -39,7 +39,7 @@ class Operand(NamedTuple):
             start = end
         return found
 
-    def inside(self) -> "Operand":
+    def inside(self) -> Operand:
         """Of a "maybe" or an "unbound", whose first part says whether this is there."""
         return Operand(self.kind.members[0], self.parts[1:])
 

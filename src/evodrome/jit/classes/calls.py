@@ -8,11 +8,11 @@ import contextlib
 import dataclasses
 import enum
 import functools
-import inspect
 from collections.abc import Callable, Iterator, Sequence
 from types import FunctionType
 from typing import Any
 
+from evodrome.annotations import signature_of
 from evodrome.jit.classes import library
 from evodrome.jit.classes.assembler import UNKNOWN, DeadEnd, Operand
 from evodrome.jit.classes.flow import NOTHING, Label, whole
@@ -40,7 +40,7 @@ class Scope:
     number: int
     node: ast.AST
     function: FunctionType  # whose globals it sees
-    parent: "Scope | None" = None
+    parent: Scope | None = None
     returns: Label = dataclasses.field(default_factory=list)
     loops: list[tuple[Label, Label]] = dataclasses.field(default_factory=list)  # break, continue
     consumer: Consumer | None = None
@@ -197,7 +197,7 @@ class Calls(Operators):
         cls = self.class_of(made)
         owner = next(base for base in cls.__mro__ if vars(base).get("__init__") is init)
         try:
-            values = inspect.signature(init).bind(made, *given, **named).arguments
+            values = signature_of(init).bind(made, *given, **named).arguments
         except TypeError as error:
             self.refuse(f"{cls.__name__}: {error}")
         for field in dataclasses.fields(owner):
@@ -288,4 +288,4 @@ class Calls(Operators):
         return [self.item(items, str(index)) for index in range(count)]
 
 
-_signature = functools.cache(inspect.signature)
+_signature = functools.cache(signature_of)

@@ -136,7 +136,7 @@ class Heap(Flow):
         if kind == NUMBER:
             return Operand(kind, (self.exact_real(value), str(value.kind != FLOAT).lower()))
         if kind.name == "tuple":
-            members = map(self.convert, value.members(), kind.members)
+            members = map(self.convert, value.members(), kind.members, strict=False)
             return Operand(kind, tuple(part for member in members for part in member.parts))
         if value.kind.name == "tuple":
             if value.known is not UNKNOWN:
@@ -160,7 +160,7 @@ class Heap(Flow):
         return self.real(value)
 
     def words(self, value: Operand) -> list[str]:
-        return list(map(self._word, parts_of(value.kind), value.parts))
+        return list(map(self._word, parts_of(value.kind), value.parts, strict=False))
 
     def _word(self, part: str, raw: str) -> str:
         if part == "i1":

@@ -11,7 +11,7 @@ class Refusal(Exception):
 
 class Kind(NamedTuple):
     name: str
-    members: tuple["Kind", ...] = ()  # of a tuple, or what a "maybe" or an "unbound" may hold
+    members: tuple[Kind, ...] = ()  # of a tuple, or what a "maybe" or an "unbound" may hold
     detail: Any = None  # a tuple's class, a list's Slot, an object's classes, a static's value
 
 
@@ -70,7 +70,7 @@ class Slot:
     def __init__(self) -> None:
         self._kind, self._merged = NEVER, self
 
-    def root(self) -> "Slot":
+    def root(self) -> Slot:
         return self if self._merged is self else self._merged.root()
 
     @property
@@ -120,7 +120,7 @@ class Inference:
             self._merge(a.detail.root(), b.detail.root())
             return a
         if a.name == b.name == "tuple" and (a.detail, len(a.members)) == (b.detail, len(b.members)):
-            return a._replace(members=tuple(map(self.join, a.members, b.members)))
+            return a._replace(members=tuple(map(self.join, a.members, b.members, strict=False)))
         if all(k.name == "row" or (k.name == "tuple" and not k.detail) for k in (a, b)):
             row = next((k for k in (a, b) if k.name == "row"), None)
             items = functools.reduce(self.join, (*a.members, *b.members), NEVER)

@@ -174,7 +174,7 @@ def assemble(cls: type, driver: Driver) -> Assembly:
         writer = _Writer(inference, cls, driver)
         try:
             text = writer.write()
-        except (TooLarge, RecursionError):
+        except TooLarge, RecursionError:
             reason = "the game is too large to compile"
             break
         if not inference.changed:

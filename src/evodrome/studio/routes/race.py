@@ -81,7 +81,7 @@ def _racing_world(champion: Champion, name: str) -> str:
 def race_replay(runs: RunRoutes, race: Race) -> RaceReplay:
     champions = [champion_of(runs, entrant) for entrant in race.entrants]
     names = [entrant.name for entrant in race.entrants]
-    worlds = dict(zip(map(_racing_world, champions, names), names, strict=True))
+    worlds = dict(zip(map(_racing_world, champions, names, strict=True), names, strict=True))
     if len(worlds) > 1:
         drives = " and ".join(f"{name} drives in {world}" for world, name in worlds.items())
         raise InputError(f"{drives}. Their cars differ, so hold a race for each.")

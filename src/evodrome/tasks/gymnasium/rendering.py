@@ -39,7 +39,7 @@ class FrameFormat(NamedTuple):
 class _Repeat:
     """The episode that this worker's environment is in."""
 
-    current: "_Repeat | None" = None
+    current: _Repeat | None = None
 
     def __init__(self, task: bytes, recording: bytes) -> None:
         self.key = task, recording

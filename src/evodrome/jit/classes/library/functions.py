@@ -174,9 +174,9 @@ def reversed_(items: Any) -> Iterator[Any]:
 
 
 @stands_for(map)
-def map_(function: Any, items: Any, *others: Any) -> Iterator[Any]:
+def map_(function: Any, items: Any, *others: Any, strict: bool = False) -> Iterator[Any]:
     if others:
-        for arguments in zip(items, *others):  # noqa: B905
+        for arguments in zip(items, *others, strict=strict):
             yield function(*arguments)
     else:
         for item in items:

@@ -29,7 +29,7 @@ def learn(function: Any) -> None:
         if function not in (np.arcsin, np.arccos):
             samples = samples * 10 ** (2 * samples[::-1, ::-1])
         given = np.abs(samples[:1]) if function is np.log else samples[: function.nin]
-        if function(*given).tolist() != list(map(twin, *given.tolist())):
+        if function(*given).tolist() != list(map(twin, *given.tolist(), strict=False)):
             return
         if function.nin == 1:
             for_each(function, twin)

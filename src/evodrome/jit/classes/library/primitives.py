@@ -2,14 +2,12 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any, ClassVar, TypeVar
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from typing import Any, ClassVar
 
 MODELS: dict[Any, Any] = {}  # what is compiled in place of each of Python's or NumPy's functions
 
 
-def stands_for(*originals: Any) -> Callable[[Function], Function]:
+def stands_for[Function: Callable[..., Any]](*originals: Any) -> Callable[[Function], Function]:
     def register(model: Function) -> Function:
         MODELS.update(dict.fromkeys(originals, model))
         return model

@@ -111,7 +111,7 @@ def _spread_widths(left: ArrayLike, right: ArrayLike, count: int) -> Floats:
     widths = np.empty((count, 2))
     try:
         widths[:, 0], widths[:, 1] = left, right
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"expected one width for each of the {count} points.") from None
     return widths
 

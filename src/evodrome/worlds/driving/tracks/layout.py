@@ -87,7 +87,7 @@ def as_points(values: ArrayLike, what: str, width: int = 2) -> Floats:
         points = np.array(values, np.float64)
         if points.size and (points.ndim < 2 or points.shape[-1] != width):
             raise ValueError
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise InputError(f"{what}: expected {width} numbers for each point.") from None
     return points.reshape(-1, width)
 
