@@ -135,6 +135,12 @@ def test_the_rating_is_in_the_history_and_the_charts(run):
     assert chart_columns(run.reader)["rating"] == ratings.tolist()
 
 
+def test_by_default_continuous_actions_become_precise(tmp_path):
+    run = evodrome.train(save_game(tmp_path, NEARER), out=tmp_path / "run", seed=3, threads=1)
+    errors = [np.subtract(run.champion.act([x, 0]), x) for x in np.linspace(-0.8, 0.8, 9)]
+    assert np.abs(errors).mean() < 0.15  # with fixed steps it stays near 0.3
+
+
 def test_the_rating_climbs_with_skill_and_not_with_luck(tmp_path):
     luck = "def step(self, a):\n    x = self.random.random() - 0.5\n    return (x, -x), True"
     settings = {"training.validate_every": 1, "training.validation_episodes": 200}

@@ -115,7 +115,7 @@ class GameTask(PythonTask):
 
     def default_tables(self) -> Tables:
         if self.players == 2:
-            return match_tables(scale_inputs=True)
+            return match_tables(self.actions, scale_inputs=True)
         return {"training": {"episodes": 4, "scale_inputs": True}}
 
     def check_backend(self, name: str) -> None:

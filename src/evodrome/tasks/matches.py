@@ -10,6 +10,7 @@ from typing import Any
 
 from evodrome.errors import InputError
 from evodrome.jit import kernel
+from evodrome.policies.interface import Actions
 from evodrome.policies.opponent import Opponent
 from evodrome.tasks.contract import OUTCOMES, Tables, Task
 
@@ -33,13 +34,16 @@ def outcomes(fitness: float, opponents_fitness: float) -> tuple[float, float, fl
     return 1.0 if won else 0.0, 1.0 if drawn else 0.0, 0.0 if won or drawn else 1.0
 
 
-def match_tables(scale_inputs: bool) -> Tables:
+def match_tables(actions: Actions, scale_inputs: bool) -> Tables:
     """The defaults for two players. A game's result is mostly luck, so they average over many."""
+    algorithm, episodes = {"name": "pgpe", "population": 128}, 8
+    if actions.kind == "choice":  # it sharpens as weights grow, so its steps need not shrink
+        algorithm, episodes = algorithm | {"population": 256, "step_learning_rate": 0}, 4
     return {
-        "algorithm": {"name": "pgpe", "population": 256, "step_learning_rate": 0},
+        "algorithm": algorithm,
         "training": {
             "generations": 600,
-            "episodes": 4,
+            "episodes": episodes,
             "scale_inputs": scale_inputs,
             "validate_every": 5,
             "validation_episodes": 128,

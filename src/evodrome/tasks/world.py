@@ -79,7 +79,7 @@ class World(Task):
 
     def default_tables(self) -> Tables:
         if self.players == 2:
-            return match_tables(scale_inputs=not is_built_in(type(self)))
+            return match_tables(self.actions, scale_inputs=not is_built_in(type(self)))
         own = {"training": {"episodes": 4, "scale_inputs": True}}
         return {} if is_built_in(type(self)) else own
 
