@@ -17,7 +17,6 @@ PACKED_UNITS = 16  # the units in one vector of a packed network
 LayerSizes = tuple[Annotated[int, Field(ge=1, le=MAX_GENOME)], ...]
 
 Arrays = dict[str, NDArray[Any]]
-# A batch of genomes: it has a length, and indexing by an array of positions gives a new batch.
 
 
 class Program(NamedTuple):
@@ -92,6 +91,7 @@ def checked_size(genes: int) -> int:
     return genes
 
 
+# Genomes is a batch: it has a length, and indexing by an array of positions gives a new batch.
 class Network[Genomes](ABC):
     """How genomes turn `inputs` numbers into `outputs` numbers."""
 
